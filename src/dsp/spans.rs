@@ -1,0 +1,36 @@
+//! Sets of sample positions, held as ranges.
+
+use std::ops::Range;
+
+/// The same positions as sorted ranges that are neither empty nor touching.
+pub fn union<T: Ord + Copy>(spans: impl IntoIterator<Item = Range<T>>) -> Vec<Range<T>> {
+    let mut spans: Vec<_> = spans
+        .into_iter()
+        .filter(|span| span.start < span.end)
+        .collect();
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
+        touches
+    });
+    spans
+}
+
+/// The positions in both ranges, if there are any.
+pub fn overlap<T: Ord + Copy>(a: &Range<T>, b: &Range<T>) -> Option<Range<T>> {
+    let shared = a.start.max(b.start)..a.end.min(b.end);
+    (shared.start < shared.end).then_some(shared)
+}
+
+/// The parts of `whole` outside `spans`, which are sorted and do not overlap.
+pub fn complement<T: Ord + Copy>(spans: &[Range<T>], whole: Range<T>) -> Vec<Range<T>> {
+    let starts = std::iter::once(whole.start).chain(spans.iter().map(|span| span.end));
+    let ends = spans.iter().map(|span| span.start).chain([whole.end]);
+    starts
+        .zip(ends)
+        .filter_map(|(start, end)| overlap(&(start..end), &whole))
+        .collect()
+}
