@@ -1,11 +1,39 @@
-//! The streaming engine.
+//! The streaming engine: finds and repairs gaps in audio that arrives block by block.
+//!
+//! [`Engine`] serves real time, [`Renderer`] serves files, and [`repair`] serves clips in memory.
+//! All three give the same samples: a repair depends on the audio, the marks and the settings,
+//! and never on block sizes, thread counts or timing, as long as it is not late.
 
+mod engine;
+mod event;
+mod inbox;
+mod intake;
+mod job;
+mod log;
 mod mark;
+mod monitor;
+mod pace;
+mod plan;
 mod record;
+mod renderer;
+mod ring;
+mod session;
 mod settings;
+mod timing;
+mod workers;
 
+pub use engine::Engine;
+pub use event::MarkId;
+pub use log::GapLog;
 pub use mark::{Channels, Intent, Mark};
+pub use monitor::Monitor;
 pub use record::{Closeup, Observer, Outcome, Record};
+pub use renderer::{Patch, Renderer, repair};
+pub use session::{Load, Task};
 pub use settings::{
     CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Format, FormatError, LOOKAHEAD_MS, MAX_CHANNELS, Settings,
 };
+pub use workers::Workers;
+
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,7 @@
 //! What a stream tells its user about each gap.
 
+use std::ops::Range;
+
 use crate::detect::Kind;
 use crate::inpaint::Method;
 
@@ -58,6 +60,30 @@ pub struct Record {
     pub method: Option<Method>,
     /// What became of it: the worst of its pieces.
     pub outcome: Outcome,
+}
+
+impl Record {
+    pub(super) fn marked(channel: usize, span: Range<i64>, outcome: Outcome) -> Self {
+        let Range { start, end } = span;
+        Self {
+            channel,
+            start,
+            end,
+            kind: Kind::Marked,
+            confidence: 1.0,
+            method: None,
+            outcome,
+        }
+    }
+
+    /// The same record, moved from the sample clock to the timeline.
+    pub(super) fn shifted(self, offset: i64) -> Self {
+        Self {
+            start: self.start.saturating_add(offset),
+            end: self.end.saturating_add(offset),
+            ..self
+        }
+    }
 }
 
 /// The audio around a repair, for drawing. For a gap rebuilt in pieces, around the latest piece.

@@ -1,0 +1,184 @@
+//! What each kind of mark changes, and what is reported.
+
+use super::*;
+
+const GAP: Range<usize> = 9_000..9_320;
+
+fn rig() -> Rig {
+    Rig::new(format(1, 500.0), marks_only(1.0), SIMPLE)
+}
+
+fn mark(span: Range<i64>, intent: Intent) -> Mark {
+    Mark {
+        intent,
+        ..Mark::exact(Channels::All, span)
+    }
+}
+
+#[test]
+fn the_crossfade_is_at_most_a_tenth_of_the_gap() {
+    let input = music(1, 20_000);
+    for (span, widened) in [
+        (9_000..9_320, 8_984..9_336),
+        (9_000..9_050, 8_995..9_055),
+        (9_000..9_009, 9_000..9_009),
+    ] {
+        let output = rig().bounce_marked(&input, &[mark(span, Intent::Exact)]);
+        assert_eq!(changed(&input[0], &output[0]), Some(widened));
+    }
+}
+
+#[test]
+fn marks_that_touch_are_one_gap() {
+    let input = music(1, 20_000);
+    let mut split = rig();
+    let marks = [9_000..9_100, 9_100..9_250, 9_200..9_320].map(|span| mark(span, Intent::Exact));
+    let whole = rig().bounce_marked(&input, &[mark(9_000..9_320, Intent::Exact)]);
+    assert_eq!(split.bounce_marked(&input, &marks), whole);
+    assert_eq!(split.gaps(), [(9_000..9_320, Outcome::Repaired)]);
+}
+
+#[test]
+fn the_pieces_of_a_long_gap_join_without_a_step() {
+    let mut rig = rig();
+    let output = rig.bounce_marked(&music(1, 170_000), &[mark(1_000..161_000, Intent::Exact)]);
+    let steps = output[0][1_000..161_000]
+        .windows(2)
+        .map(|pair| (pair[1] - pair[0]).abs());
+    assert!(steps.fold(0.0, f32::max) < 0.03);
+    assert_eq!(rig.gaps(), [(1_000..161_000, Outcome::Repaired)]);
+}
+
+#[test]
+fn rough_marks_and_points_snap_to_the_damage() {
+    let input = erased(music(1, 20_000), GAP);
+    for mark in [
+        mark(9_100..9_400, Intent::Rough { slack: 200 }),
+        mark(8_900..8_900, Intent::Point { slack: 200 }),
+    ] {
+        let mut rig = rig();
+        rig.bounce_marked(&input, &[mark]);
+        assert_eq!(rig.gaps(), [(9_000..9_320, Outcome::Repaired)], "{mark:?}");
+    }
+}
+
+#[test]
+fn without_damage_a_rough_mark_is_taken_as_drawn_and_a_point_is_skipped() {
+    let mut rig = rig();
+    let marks = [
+        mark(5_000..5_000, Intent::Point { slack: 200 }),
+        mark(9_100..9_400, Intent::Rough { slack: 200 }),
+    ];
+    rig.bounce_marked(&music(1, 20_000), &marks);
+    assert_eq!(
+        rig.gaps(),
+        [
+            (5_000..5_000, Outcome::NothingFound),
+            (9_100..9_400, Outcome::Repaired)
+        ]
+    );
+}
+
+#[test]
+fn a_mark_that_arrives_as_its_gap_leaves_gives_the_same_repair() {
+    let input = erased(music(1, 30_000), GAP);
+    let mark = Mark {
+        lead_in: false,
+        ..mark(9_000..9_100, Intent::Point { slack: 100 })
+    };
+    let early = rig().bounce_marked(&input, &[mark]);
+    let late = rig().bounce(&input, |engine, position| {
+        if position == 17_000 {
+            engine.mark(mark);
+        }
+        100
+    });
+    assert_eq!(changed(&input[0], &late[0]), Some(9_000..9_336));
+    assert_eq!(early, late);
+}
+
+#[test]
+fn an_ignored_dropout_is_reported_and_left_alone() {
+    let input = erased(music(1, 20_000), GAP);
+    let mut rig = Rig::new(format(1, 500.0), Settings::default(), SIMPLE);
+    assert_eq!(
+        rig.bounce_marked(&input, &[mark(9_100..9_110, Intent::Ignore)]),
+        input
+    );
+    assert_eq!(rig.gaps(), [(9_000..9_320, Outcome::Ignored)]);
+}
+
+#[test]
+fn a_gap_just_before_a_loop_point_is_still_repaired() {
+    let mut rig = rig();
+    rig.engine.seek(1_000);
+    rig.engine.mark(mark(10_000..Mark::OPEN, Intent::Exact));
+    let input = music(1, 20_000);
+    let output = rig.bounce(&input, |engine, position| {
+        if position == 9_300 {
+            engine.seek(0);
+        }
+        100
+    });
+    assert_eq!(changed(&input[0], &output[0]), Some(8_984..9_300));
+    assert_eq!(rig.gaps(), [(10_000..10_300, Outcome::Repaired)]);
+}
+
+#[test]
+fn marks_are_cut_at_the_end_of_a_file() {
+    let marks = vec![
+        mark(3_900..4_500, Intent::Exact),
+        mark(5_000..5_100, Intent::Exact),
+    ];
+    let records = repair(
+        &mut music(1, 4_000),
+        format(1, 500.0),
+        marks_only(1.0),
+        marks,
+    );
+    let gaps: Vec<_> = records
+        .iter()
+        .map(|record| (record.start..record.end, record.outcome))
+        .collect();
+    assert_eq!(
+        gaps,
+        [
+            (3_900..4_000, Outcome::Repaired),
+            (5_000..5_100, Outcome::OutsideAudio)
+        ]
+    );
+}
+
+#[test]
+fn the_monitor_switches_without_a_click_and_then_is_exact() {
+    let input = music(1, 20_000);
+    let marks = [mark(4_000..16_000, Intent::Exact)];
+    let repaired = rig().bounce_marked(&input, &marks);
+    let difference: Vec<f32> = repaired[0]
+        .iter()
+        .zip(&input[0])
+        .map(|(a, b)| a - b)
+        .collect();
+    for (monitor, expected) in [
+        (Monitor::Bypass, &input[0]),
+        (Monitor::Difference, &difference),
+    ] {
+        let mut rig = rig();
+        rig.engine.mark(marks[0]);
+        let output = rig.bounce(&input, |engine, position| {
+            engine.set_monitor(if position < 18_000 {
+                Monitor::Output
+            } else {
+                monitor
+            });
+            100
+        });
+        assert_eq!(output[0][..10_000], repaired[0][..10_000]);
+        assert_eq!(output[0][10_200..], expected[10_200..]);
+        assert!(
+            output[0][9_990..10_200]
+                .windows(2)
+                .all(|pair| (pair[1] - pair[0]).abs() < 0.13)
+        );
+    }
+}
