@@ -4,7 +4,12 @@ pub mod band;
 pub mod fft;
 pub mod gabor;
 pub mod planar;
+pub mod burg;
+pub mod fft;
+mod lanes;
+pub mod predict;
 mod rate;
 pub mod spans;
+pub mod toeplitz;
 
 pub use rate::{SampleRate, UnsupportedRate};

@@ -34,3 +34,14 @@ pub fn complement<T: Ord + Copy>(spans: &[Range<T>], whole: Range<T>) -> Vec<Ran
         .filter_map(|(start, end)| overlap(&(start..end), &whole))
         .collect()
 }
+
+/// The parts of `spans`, which are sorted and do not overlap, that lie in `window`.
+pub fn within<T: Ord + Copy>(
+    spans: &[Range<T>],
+    window: Range<T>,
+) -> impl Iterator<Item = Range<T>> {
+    let first = spans.partition_point(|span| span.end <= window.start);
+    spans[first..]
+        .iter()
+        .map_while(move |span| overlap(span, &window))
+}

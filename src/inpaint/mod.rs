@@ -1,7 +1,16 @@
 //! Rebuilds lost samples. Every method is a pure function of samples, a mask and its [`Memory`].
 
+mod auto;
 mod excerpt;
+mod fade;
+mod guard;
+mod janssen;
 mod method;
+mod noise;
+mod outage;
+mod quick;
+mod single;
+mod site;
 pub mod spain;
 pub mod spatial;
 pub mod tensor;
@@ -26,6 +35,7 @@ pub struct Options {
 pub struct Memory {
     spatial: spatial::Memory,
     tensor: tensor::Memory,
+    outages: Vec<outage::Memory>,
 }
 
 /// How much audio before its first wanted sample a method can use, in milliseconds.
@@ -41,35 +51,94 @@ pub fn past_ms(method: Method) -> f32 {
 pub const LONGEST_PAST_MS: f32 = 4000.0;
 
 /// Rebuilds every wanted span in place. Returns, for each track, the method that rebuilt each
-/// of its wanted spans, which differs from the one asked for after a fallback.
+/// of its wanted spans. That is [`Method::Auto`] where the one asked for does not apply: a gap
+/// too long for it, or no related channel for a multichannel method to draw on.
 pub fn repair(
     excerpt: &mut Excerpt,
     options: Options,
     memory: &mut Memory,
     cancel: &Cancel,
 ) -> Vec<Vec<Method>> {
-    let method = options.method;
-    match method {
-        Method::Spatial => spatial::complete(excerpt, &mut memory.spatial, cancel),
-        Method::Halrtc | Method::CpWopt | Method::Bcpf | Method::PatchTensor => {
-            tensor::complete(excerpt, method, &mut memory.tensor, cancel)
-        }
-        _ => {
-            let variant = spain::Variant {
-                synthesis: matches!(method, Method::SSpainLearned | Method::SSpainMod),
-                learned: !matches!(method, Method::ASpainMod | Method::SSpainMod),
-            };
-            for track in &mut excerpt.tracks {
-                spain::fill(track, excerpt.rate, variant, cancel);
-            }
-        }
+    let lists: Vec<_> = (excerpt.tracks.iter())
+        .map(|track| {
+            (
+                track.lost.clone(),
+                track.filled.clone(),
+                track.wanted.clone(),
+            )
+        })
+        .collect();
+    let from_others = fill_from_others(excerpt, options.method, memory, cancel);
+    let method = if is_multichannel(options.method) {
+        Method::Auto
+    } else {
+        options.method
+    };
+    let outages = single::fill(
+        excerpt,
+        Options { method, ..options },
+        &mut memory.outages,
+        cancel,
+    );
+    for (track, lists) in excerpt.tracks.iter_mut().zip(lists) {
+        (track.lost, track.filled, track.wanted) = lists;
     }
-    excerpt
-        .tracks
-        .iter()
-        .map(|track| vec![method; track.wanted.len()])
+    guard::apply(excerpt, |channel, index| from_others[channel][index]);
+    let used = |channel: usize, index: usize| match from_others[channel][index] {
+        true => options.method,
+        false if outages[channel].contains(&excerpt.tracks[channel].wanted[index]) => Method::Auto,
+        false => method,
+    };
+    (from_others.iter().enumerate())
+        .map(|(channel, spans)| (0..spans.len()).map(|index| used(channel, index)).collect())
         .collect()
 }
 
-/// A rough fill of every wanted span in about a millisecond each, for when [`repair`] is late.
-pub fn quick_fill(_excerpt: &mut Excerpt) {}
+/// A rough fill of every wanted span in under a millisecond each, for when [`repair`] is late.
+pub fn quick_fill(excerpt: &mut Excerpt) {
+    for track in &mut excerpt.tracks {
+        quick::fill(track, excerpt.rate);
+    }
+    guard::apply(excerpt, |_, _| false);
+}
+
+fn is_multichannel(method: Method) -> bool {
+    use Method::*;
+    matches!(
+        method,
+        Auto | Spatial | Halrtc | CpWopt | Bcpf | PatchTensor
+    )
+}
+
+/// Rebuilds the wanted spans that other channels can help with, and leaves only the rest wanted.
+/// Returns which spans of each track it rebuilt.
+fn fill_from_others(
+    excerpt: &mut Excerpt,
+    method: Method,
+    memory: &mut Memory,
+    cancel: &Cancel,
+) -> Vec<Vec<bool>> {
+    if !is_multichannel(method) {
+        let tracks = excerpt.tracks.iter();
+        return tracks
+            .map(|track| vec![false; track.wanted.len()])
+            .collect();
+    }
+    let supported = spatial::supported(excerpt, &mut memory.spatial);
+    if !supported.iter().flatten().any(|&supported| supported) {
+        return supported;
+    }
+    match method {
+        Method::Auto | Method::Spatial => spatial::complete(excerpt, &mut memory.spatial, cancel),
+        _ => tensor::complete(excerpt, method, &mut memory.tensor, cancel),
+    }
+    for (track, supported) in excerpt.tracks.iter_mut().zip(&supported) {
+        let mut supported = supported.iter();
+        let rest = track
+            .wanted
+            .extract_if(.., |_| supported.next() == Some(&false))
+            .collect();
+        single::move_on(track, rest);
+    }
+    supported
+}

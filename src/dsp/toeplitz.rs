@@ -1,0 +1,132 @@
+//! Levinson solvers for symmetric positive definite systems, in quadratic time and linear memory.
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::lanes::{add_scaled, cross_add, dot};
+
+/// Solves `Q x = rhs`, where `Q[0][j] = row[j]` and `Q[i+1][j+1] = Q[i][j] + drift[i] * drift[j]`.
+///
+/// `row` and `drift` continue with zeros, so an empty `drift` makes `Q` a Toeplitz matrix.
+/// Returns `None` if `Q` is not positive definite to working precision.
+pub fn solve(row: &[f64], drift: &[f64], rhs: &[f64]) -> Option<Vec<f64>> {
+    let solution = Arch::new().dispatch(System { row, drift, rhs })?;
+    solution.iter().all(|x| x.is_finite()).then_some(solution)
+}
+
+struct System<'a> {
+    row: &'a [f64],
+    drift: &'a [f64],
+    rhs: &'a [f64],
+}
+
+impl WithSimd for System<'_> {
+    type Output = Option<Vec<f64>>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        if self.rhs.is_empty() {
+            Some(Vec::new())
+        } else if self.drift.is_empty() {
+            self.toeplitz(simd)
+        } else {
+            self.drifting(simd)
+        }
+    }
+}
+
+impl System<'_> {
+    /// The last row of the Toeplitz matrix. Its tails are the last rows of the leading blocks.
+    fn last_row(&self) -> Vec<f64> {
+        let lags = (0..self.rhs.len()).rev();
+        lags.map(|lag| *self.row.get(lag).unwrap_or(&0.0)).collect()
+    }
+
+    #[inline(always)]
+    fn toeplitz<S: Simd>(&self, simd: S) -> Option<Vec<f64>> {
+        let (size, last_row) = (self.rhs.len(), self.last_row());
+        let [mut first, mut last, mut solution] = [(); 3].map(|()| vec![0.0; size]);
+        (first[0], last[size - 1]) = (1.0, 1.0);
+        let mut error = self.row[0];
+        for known in 0..size {
+            let offset = size - 1 - known;
+            let (row, last) = (&last_row[offset..], &mut last[offset..]);
+            let band = (known + 1).saturating_sub(self.row.len());
+            if known > 0 {
+                let reflection = -dot(simd, &row[band..], &first[band..]) / error;
+                cross_add(&mut first, reflection, last);
+                error *= 1.0 - reflection * reflection;
+            }
+            if error <= 0.0 {
+                return None;
+            }
+            let miss = self.rhs[known] - dot(simd, &row[band..], &solution[band..]);
+            add_scaled(&mut solution, miss / error, last);
+        }
+        Some(solution)
+    }
+
+    /// Grows the first and last columns of the inverse. The trailing block of each matrix is the
+    /// previous one plus a rank-one term, which the Sherman-Morrison formula takes out.
+    #[inline(always)]
+    fn drifting<S: Simd>(&self, simd: S) -> Option<Vec<f64>> {
+        let (size, mut last_row) = (self.rhs.len(), self.last_row());
+        let [mut first, mut last, mut drifted, mut solution] = [(); 4].map(|()| vec![0.0; size]);
+        (first[0], last[size - 1]) = (1.0 / self.row[0], 1.0 / self.row[0]);
+        let drift_at = |index: usize| *self.drift.get(index).unwrap_or(&0.0);
+        for known in 0..size {
+            let offset = size - 1 - known;
+            let (row, last) = (&mut last_row[offset..], &mut last[offset..]);
+            if known > 0 {
+                add_scaled(&mut row[1..], drift_at(known - 1), self.drift);
+                let share = drifted[known - 1] / (1.0 + dot(simd, self.drift, &drifted[..known]));
+                add_scaled(&mut last[1..], -share, &drifted);
+                let (below, above) = (dot(simd, row, &first), dot(simd, self.row, last));
+                let scale = 1.0 / (1.0 - below * above);
+                for (f, l) in first.iter_mut().zip(&mut *last) {
+                    (*f, *l) = ((*f - below * *l) * scale, (*l - above * *f) * scale);
+                }
+            }
+            if last[known] <= 0.0 {
+                return None;
+            }
+            let miss = drift_at(known) - dot(simd, row, &drifted);
+            add_scaled(&mut drifted, miss, last);
+            let miss = self.rhs[known] - dot(simd, row, &solution);
+            add_scaled(&mut solution, miss, last);
+        }
+        Some(solution)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn solves_random_systems_with_and_without_drift() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..200 {
+            let lens = [1..50, 1..40, 0..30].map(|range| random.usize(range));
+            let [x, mut row, mut drift] =
+                lens.map(|len| (0..len).map(|_| random.f64() - 0.5).collect::<Vec<_>>());
+            row[0] = 20.0;
+            drift.truncate(if random.bool() { 0 } else { usize::MAX });
+            let at = |values: &[f64], index: usize| *values.get(index).unwrap_or(&0.0);
+            let entry = |i: usize, j: usize| {
+                let steps = (1..=i.min(j)).map(|back| at(&drift, i - back) * at(&drift, j - back));
+                at(&row, i.abs_diff(j)) + steps.sum::<f64>()
+            };
+            let rhs: Vec<f64> = (0..x.len())
+                .map(|i| (0..x.len()).map(|j| entry(i, j) * x[j]).sum())
+                .collect();
+            let found = solve(&row, &drift, &rhs).unwrap();
+            assert!(found.iter().zip(&x).all(|(a, b)| (a - b).abs() < 1e-9));
+        }
+    }
+
+    #[test]
+    fn refuses_an_indefinite_matrix() {
+        assert_eq!(solve(&[1.0, 2.0], &[], &[1.0; 3]), None);
+        assert_eq!(solve(&[1.0, 2.0], &[0.1], &[1.0; 3]), None);
+    }
+}

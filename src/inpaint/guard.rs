@@ -1,0 +1,182 @@
+//! The last step of every repair: it makes a fill finite, no louder than is plausible, and
+//! continuous with its neighbours. A fill that is all that already passes unchanged.
+
+use std::ops::Range;
+
+use super::fade::rise;
+use super::site::peak;
+use super::{Excerpt, Track};
+use crate::dsp::{SampleRate, burg, predict, spans};
+
+/// A fill's peak may exceed that of its surroundings by this factor, 6 dB.
+const HEADROOM: f32 = 2.0;
+
+/// How far the surroundings reach: past a period of the lowest note.
+const SURROUNDINGS_MS: f32 = 50.0;
+
+/// The limiter takes this long to go from silence to full gain, in either direction of time.
+const LIMITER_MS: f32 = 5.0;
+
+/// A seam clicks if it bends this many times as sharply as anything in the audio next to it.
+const CLICK_RATIO: f32 = 2.0;
+
+/// How much of that audio is examined: a period of a low voice.
+const SEAM_CONTEXT_MS: f32 = 10.0;
+
+/// A seam that clicks is crossfaded over this long, from a prediction of this order.
+const MEND_MS: f32 = 1.0;
+const MEND_ORDER: usize = 16;
+
+/// Guards every wanted span. `from_others` tells by track and index of the span whether it came
+/// from the other channels, which may then vouch for a sound that its own surroundings lack.
+pub fn apply(excerpt: &mut Excerpt, from_others: impl Fn(usize, usize) -> bool) {
+    for track in &mut excerpt.tracks {
+        for span in &track.lost {
+            let samples = track.samples[span.clone()].iter_mut();
+            samples.filter(|x| !x.is_finite()).for_each(|x| *x = 0.0);
+        }
+    }
+    let rate = excerpt.rate;
+    let reliable: Vec<_> = excerpt.tracks.iter().map(Track::reliable).collect();
+    for channel in 0..excerpt.tracks.len() {
+        for (index, span) in excerpt.tracks[channel].wanted.clone().iter().enumerate() {
+            let track = &excerpt.tracks[channel];
+            let mut level = surroundings(track, &reliable[channel], span, rate);
+            if from_others(channel, index) && peak(&track.samples[span.clone()]) > HEADROOM * level
+            {
+                level = level.max(vouched(excerpt, &reliable, channel, span));
+            }
+            let (track, ceiling) = (
+                &mut excerpt.tracks[channel],
+                (HEADROOM * level).min(f32::MAX),
+            );
+            limit(&mut track.samples[span.clone()], ceiling, rate);
+            mend_seams(track, span, ceiling, rate);
+        }
+    }
+}
+
+fn peak_in(track: &Track, spans: &[Range<usize>], window: Range<usize>) -> Option<f32> {
+    let peaks = spans::within(spans, window).map(|span| peak(&track.samples[span]));
+    peaks.reduce(f32::max)
+}
+
+/// The peak of the recorded audio nearest to each side of `span`. Earlier fills count only if
+/// nothing was recorded, so that a gap in pieces cannot grow louder piece by piece.
+fn surroundings(
+    track: &Track,
+    reliable: &[Range<usize>],
+    span: &Range<usize>,
+    rate: SampleRate,
+) -> f32 {
+    let reach = rate.samples(SURROUNDINGS_MS);
+    let (before, after) = reliable.split_at(reliable.partition_point(|r| r.start < span.start));
+    let start = before.last().map_or(0, |r| r.end.saturating_sub(reach));
+    let end = after.first().map_or(span.end, |r| r.start + reach);
+    let recorded = peak_in(track, reliable, start..end);
+    let earlier = || peak_in(track, &track.filled, 0..span.start);
+    // What a piece continues from must pass in any case.
+    let seam = span
+        .start
+        .checked_sub(1)
+        .map_or(0.0, |last| track.samples[last].abs());
+    let level = if before.is_empty() {
+        recorded.into_iter().chain(earlier()).reduce(f32::max)
+    } else {
+        recorded
+    };
+    level.unwrap_or(0.0).max(seam / HEADROOM)
+}
+
+/// The peak of the other channels during `span`, raised if they are the quieter ones.
+fn vouched(
+    excerpt: &Excerpt,
+    reliable: &[Vec<Range<usize>>],
+    channel: usize,
+    span: &Range<usize>,
+) -> f32 {
+    let reach = excerpt.rate.samples(SURROUNDINGS_MS);
+    let window = span.start.saturating_sub(reach)..span.end + reach;
+    let own = peak(&excerpt.tracks[channel].samples[..span.start]);
+    let others = excerpt.tracks.iter().zip(reliable).enumerate();
+    let levels = others
+        .filter(|(other, _)| *other != channel)
+        .filter_map(|(_, (track, spans))| {
+            let before = peak_in(track, spans, 0..span.start).filter(|&level| level > 0.0);
+            let balance = before.map_or(1.0, |level| (own / level).max(1.0));
+            Some(balance * peak_in(track, spans, window.clone())?)
+        });
+    levels.fold(0.0, f32::max)
+}
+
+/// Turns `fill` down smoothly wherever it exceeds `ceiling`.
+fn limit(fill: &mut [f32], ceiling: f32, rate: SampleRate) {
+    if peak(fill) <= ceiling {
+        return;
+    }
+    let step = 1.0 / rate.samples(LIMITER_MS) as f32;
+    let mut gains: Vec<f32> = fill.iter().map(|x| (ceiling / x.abs()).min(1.0)).collect();
+    for _direction in 0..2 {
+        let mut allowed = 1.0_f32;
+        for gain in &mut gains {
+            *gain = gain.min(allowed);
+            allowed = *gain + step;
+        }
+        gains.reverse();
+    }
+    fill.iter_mut().zip(gains).for_each(|(x, gain)| *x *= gain);
+}
+
+fn mend_seams(track: &mut Track, span: &Range<usize>, ceiling: f32, rate: SampleRate) {
+    let reach = rate.samples(SEAM_CONTEXT_MS);
+    let index = track.lost.partition_point(|lost| lost.start < span.start);
+    let previous = track.lost[..index].last().map_or(0, |lost| lost.end);
+    let start = previous.max(span.start.saturating_sub(reach));
+    mend(
+        &mut track.samples[start..span.end],
+        span.start - start,
+        ceiling,
+        rate,
+    );
+    if track.lost[index].end == span.end {
+        let next = track.lost.get(index + 1);
+        let end = next.map_or(track.samples.len(), |lost| lost.start);
+        let end = end.min(span.end + reach);
+        let backwards = &mut track.samples[span.start..end];
+        backwards.reverse();
+        mend(backwards, end - span.end, ceiling, rate);
+        backwards.reverse();
+    }
+}
+
+/// Removes a click from where the fill, `samples[seam..]`, meets the audio before it.
+fn mend(samples: &mut [f32], seam: usize, ceiling: f32, rate: SampleRate) {
+    let bend = |window: &[f32]| (window[0] - 2.0 * window[1] + window[2]).abs();
+    if seam < MEND_ORDER {
+        return;
+    }
+    let across = samples[seam - 2..].windows(3).take(2).map(bend);
+    let explained = across.fold(0.0, f32::max) / CLICK_RATIO;
+    if samples[..seam]
+        .windows(3)
+        .rev()
+        .any(|window| bend(window) >= explained)
+    {
+        return;
+    }
+    let len = rate
+        .samples(MEND_MS)
+        .min((samples.len() - seam).div_ceil(2));
+    let mut predicted = samples[..seam].to_vec();
+    let model = burg::fit(&[&predicted], MEND_ORDER.min(seam / 2));
+    predicted.resize(seam + len, 0.0);
+    predict::synthesise(&mut predicted, seam, &model.filter);
+    for (index, (sample, predicted)) in samples[seam..]
+        .iter_mut()
+        .zip(&predicted[seam..])
+        .enumerate()
+    {
+        let share = rise(index, len);
+        *sample = share * *sample + (1.0 - share) * predicted.max(-ceiling).min(ceiling);
+    }
+}

@@ -1,0 +1,247 @@
+//! Gaps too long to predict. The sound before them carries on and fades to the room's noise
+//! floor, and the sound after them fades in from it.
+
+use std::ops::Range;
+
+use super::fade::rise;
+use super::noise::Noise;
+use super::site::{Scale, Site};
+use crate::dsp::burg::{self, Model};
+use crate::dsp::{SampleRate, predict};
+
+/// A gap of unknown length becomes an outage once it has lasted this long.
+const PATIENCE_MS: f32 = 100.0;
+
+/// The sound before an outage is gone this long after its start.
+const FADE_OUT_MS: f32 = 250.0;
+
+/// The sound after it fades in over this long, which the default look-ahead always sees coming.
+const FADE_IN_MS: f32 = 130.0;
+
+/// The span of the models that carry the sound on, and their greatest order, which bounds the cost.
+const ORDER_MS: f32 = 20.0;
+const GREATEST_ORDER: usize = 1024;
+
+/// The floor is learned from the quietest blocks of this length, and from this share of them.
+const FLOOR_BLOCK_MS: f32 = 20.0;
+const FLOOR_SHARE: f32 = 0.05;
+
+/// Enough for the colour of a room, too little for the notes played in it.
+const FLOOR_ORDER: usize = 24;
+
+/// No resonance of the floor is narrower, so that a held note does not pass for noise.
+const FLOOR_BANDWIDTH_HZ: f64 = 60.0;
+
+/// Such resonances forget their state within this long.
+const FLOOR_SETTLING_MS: f32 = 40.0;
+
+/// Anything louder than -40 dBFS is not a room, but audio that never pauses.
+const LOUDEST_FLOOR_POWER: f64 = 1e-4;
+
+/// What one channel remembers of a gap that comes in pieces.
+#[derive(Default)]
+pub struct Memory {
+    /// The positions rebuilt so far, counted as [`Excerpt::origin`](super::Excerpt) is.
+    rebuilt: Range<i64>,
+    outage: Option<Outage>,
+}
+
+struct Outage {
+    /// The position of the first sample of `tail`.
+    start: i64,
+    /// The sound before the outage, carried on, and its gain at each sample.
+    tail: Vec<(f32, f32)>,
+    floor: Model,
+}
+
+/// What a piece of an outage is made with.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    /// The sample rate.
+    pub rate: SampleRate,
+    /// The position of the track's first sample.
+    pub origin: i64,
+    /// The share of the unpredictable energy to supply while sound fades out and in.
+    pub texture: f32,
+    /// The channel's noise.
+    pub noise: Noise,
+}
+
+impl Memory {
+    /// For how many samples the gap at `position` has been rebuilt already.
+    fn age(&self, position: i64) -> usize {
+        let continues = self.rebuilt.start < position && position <= self.rebuilt.end;
+        if continues {
+            (position - self.rebuilt.start) as usize
+        } else {
+            0
+        }
+    }
+
+    /// Whether the piece `wanted` belongs to an outage, for a method that bridges `longest`
+    /// samples. `remaining` is the length of the gap from there, if its end is in sight.
+    pub fn claims(
+        &self,
+        wanted: &Range<i64>,
+        remaining: Option<usize>,
+        longest: usize,
+        rate: SampleRate,
+    ) -> bool {
+        let age = self.age(wanted.start);
+        let too_long = match remaining {
+            Some(remaining) => age + remaining > longest,
+            None => age + (wanted.end - wanted.start) as usize > rate.samples(PATIENCE_MS),
+        };
+        too_long || (age > 0 && self.outage.is_some())
+    }
+
+    /// Notes the last piece that a repair rebuilt, by whatever single-channel means.
+    pub fn note(&mut self, piece: Range<i64>) {
+        let start = piece.start - self.age(piece.start) as i64;
+        self.outage.take_if(|outage| outage.start < start);
+        self.rebuilt = start..piece.end;
+    }
+
+    /// Fills the site's gap as a piece of an outage.
+    pub fn fill(&mut self, site: &mut Site, piece: Piece) {
+        let start = piece.origin + (site.offset + site.gap.start) as i64;
+        let age = self.age(start);
+        if age == 0 {
+            self.outage = None;
+        }
+        let outage = self
+            .outage
+            .get_or_insert_with(|| Outage::begin(site, piece, start, age));
+        let len = site.gap.len();
+        let floor = floor_noise(&outage.floor, piece, start..start + len as i64);
+        let tail = outage.tail.iter().skip((start - outage.start) as usize);
+        let tail = tail.copied().chain(std::iter::repeat((0.0, 0.0)));
+        let fade_in = if site.after() == 0 {
+            0
+        } else {
+            piece.rate.samples(FADE_IN_MS).min(len)
+        };
+        let head = carry_back(site, piece, fade_in, start + len as i64);
+        let fill = site.samples[site.gap.clone()].iter_mut();
+        for (index, ((sample, floor), (tail, gain))) in fill.zip(floor).zip(tail).enumerate() {
+            // The three are unrelated, so their powers add up to a steady level.
+            *sample = gain * tail + complement(gain) * floor;
+            if let Some(index) = (index + fade_in).checked_sub(len) {
+                let gain = rise(index, fade_in);
+                *sample = gain * head[index] + complement(gain) * *sample;
+            }
+        }
+    }
+}
+
+fn complement(gain: f32) -> f32 {
+    (1.0 - gain * gain).max(0.0).sqrt()
+}
+
+impl Outage {
+    fn begin(site: &mut Site, piece: Piece, start: i64, age: usize) -> Self {
+        let len = piece.rate.samples(FADE_OUT_MS).saturating_sub(age);
+        let len = if site.gap.start == 0 { 0 } else { len };
+        let before = Site {
+            samples: &mut site.samples[..site.gap.start],
+            gap: site.gap.start..site.gap.start,
+            ..*site
+        };
+        let model = before.fit(scale(piece.rate));
+        let tail = carry_on(
+            before.samples.iter(),
+            &model,
+            piece,
+            start..start + len as i64,
+        );
+        let gains = (0..len).map(|index| 1.0 - rise(index, len));
+        Self {
+            start,
+            tail: tail.into_iter().zip(gains).collect(),
+            floor: learn_floor(site, piece.rate),
+        }
+    }
+}
+
+fn scale(rate: SampleRate) -> Scale {
+    let order = rate.samples(ORDER_MS).min(GREATEST_ORDER);
+    Scale {
+        order,
+        context: 5 * order,
+        decay: 2.0 * order as f32,
+    }
+}
+
+/// What could follow `history` at `positions`: its prediction, plus texture.
+fn carry_on<'a>(
+    history: impl DoubleEndedIterator<Item = &'a f32>,
+    model: &Model,
+    piece: Piece,
+    positions: Range<i64>,
+) -> Vec<f32> {
+    let mut samples: Vec<f32> = history.rev().take(model.order()).copied().collect();
+    samples.reverse();
+    let known = samples.len();
+    samples.extend(
+        piece
+            .noise
+            .at(positions, f64::from(piece.texture) * model.error_power),
+    );
+    predict::synthesise(&mut samples, known, &model.filter);
+    samples.split_off(known)
+}
+
+/// What could come in the `len` samples before the gap's `end`.
+fn carry_back(site: &mut Site, piece: Piece, len: usize, end: i64) -> Vec<f32> {
+    let after = Site {
+        samples: &mut site.samples[site.gap.end..],
+        gap: 0..0,
+        offset: site.offset + site.gap.end,
+        reliable: site.reliable,
+    };
+    let model = after.fit(scale(piece.rate));
+    let mut head = carry_on(
+        after.samples.iter().rev(),
+        &model,
+        piece,
+        end..end + len as i64,
+    );
+    head.reverse();
+    head
+}
+
+/// A model of the quietest recorded audio that is not digital silence.
+fn learn_floor(site: &Site, rate: SampleRate) -> Model {
+    let power = |block: &[f32]| block.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>();
+    let mut blocks: Vec<(f64, &[f32])> = site
+        .reliable_in(0..site.samples.len())
+        .flat_map(|span| site.samples[span].chunks(rate.samples(FLOOR_BLOCK_MS)))
+        .filter(|block| block.len() > 2 * FLOOR_ORDER)
+        .map(|block| (power(block) / block.len() as f64, block))
+        .filter(|(power, _)| *power > 0.0)
+        .collect();
+    blocks.sort_by(|a, b| a.0.total_cmp(&b.0));
+    blocks.truncate((FLOOR_SHARE * blocks.len() as f32).ceil() as usize);
+    let quietest: Vec<_> = blocks.iter().map(|(_, block)| *block).collect();
+    let mut model = burg::fit(&quietest, FLOOR_ORDER);
+    let damping = (-std::f64::consts::PI * FLOOR_BANDWIDTH_HZ / f64::from(rate.hz())).exp();
+    for (lag, tap) in model.filter.iter_mut().enumerate() {
+        *tap *= damping.powi(lag as i32);
+    }
+    let mut response = vec![0.0; rate.samples(FLOOR_SETTLING_MS)];
+    response[0] = 1.0;
+    predict::synthesise(&mut response, 0, &model.filter);
+    let ceiling = blocks
+        .last()
+        .map_or(0.0, |block| block.0.min(LOUDEST_FLOOR_POWER));
+    model.error_power = model.error_power.min(ceiling / power(&response));
+    model
+}
+
+fn floor_noise(floor: &Model, piece: Piece, positions: Range<i64>) -> Vec<f32> {
+    let settling = piece.rate.samples(FLOOR_SETTLING_MS);
+    let positions = positions.start - settling as i64..positions.end;
+    let mut samples: Vec<f32> = piece.noise.at(positions, floor.error_power).collect();
+    predict::synthesise(&mut samples, 0, &floor.filter);
+    samples.split_off(settling)
+}

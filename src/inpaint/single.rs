@@ -1,0 +1,106 @@
+//! Rebuilds each channel from its own past and future: short gaps by the chosen method, long ones
+//! as outages.
+
+use std::ops::Range;
+
+use super::noise::Noise;
+use super::{Cancel, Excerpt, Method, Options, Track, auto, janssen, outage, site, spain};
+use crate::dsp::spans;
+
+/// The longest gap that an autoregressive model bridges.
+const LONGEST_PREDICTED_MS: f32 = 250.0;
+
+/// The longest gap that SPAIN's windows bridge without a hole in the middle.
+const LONGEST_SPARSE_MS: f32 = 100.0;
+
+/// Rebuilds every wanted span with `options.method`, which works on one channel, and leaves the
+/// tracks' lists of spans changed. Returns the spans of each track that were outages.
+pub fn fill(
+    excerpt: &mut Excerpt,
+    options: Options,
+    memories: &mut Vec<outage::Memory>,
+    cancel: &Cancel,
+) -> Vec<Vec<Range<usize>>> {
+    let (rate, origin) = (excerpt.rate, excerpt.origin);
+    let place = |span: &Range<usize>| origin + span.start as i64..origin + span.end as i64;
+    let longest = rate.samples(match options.method {
+        Method::Auto | Method::Janssen => LONGEST_PREDICTED_MS,
+        _ => LONGEST_SPARSE_MS,
+    });
+    memories.resize_with(excerpt.tracks.len(), Default::default);
+    let noises: Vec<_> = (0..excerpt.tracks.len())
+        .map(|channel| Noise::new(excerpt, channel))
+        .collect();
+    let last_pieces: Vec<_> = excerpt
+        .tracks
+        .iter()
+        .map(|track| track.wanted.last().map(place))
+        .collect();
+    let mut outages = Vec::new();
+    for (track, memory) in excerpt.tracks.iter_mut().zip(&*memories) {
+        let (long, short) = track.wanted.iter().cloned().partition(|wanted| {
+            memory.claims(&place(wanted), remaining(track, wanted), longest, rate)
+        });
+        track.wanted = short;
+        outages.push(long);
+    }
+    run(excerpt, options.method, cancel);
+    for (channel, track) in excerpt.tracks.iter_mut().enumerate() {
+        let (memory, noise, texture) = (&mut memories[channel], noises[channel], options.texture);
+        if !outages[channel].is_empty() {
+            move_on(track, outages[channel].clone());
+            let piece = outage::Piece {
+                rate,
+                origin,
+                texture,
+                noise,
+            };
+            site::for_each(track, |mut site| memory.fill(&mut site, piece));
+        }
+        if let Some(piece) = last_pieces[channel].clone() {
+            memory.note(piece);
+        }
+    }
+    outages
+}
+
+/// Counts the wanted spans as filled, and wants `next` in their place.
+pub fn move_on(track: &mut Track, next: Vec<Range<usize>>) {
+    let done = std::mem::replace(&mut track.wanted, next);
+    let lost = std::mem::take(&mut track.lost);
+    let others = spans::complement(&done, 0..track.samples.len());
+    track.lost = lost
+        .into_iter()
+        .flat_map(|span| spans::within(&others, span))
+        .collect();
+    track.filled = spans::union(track.filled.drain(..).chain(done));
+    for span in &track.lost {
+        track.samples[span.clone()].fill(0.0);
+    }
+}
+
+/// The length of the lost span that starts with `wanted`, if audio follows it.
+fn remaining(track: &Track, wanted: &Range<usize>) -> Option<usize> {
+    let lost = &track.lost[track.lost.partition_point(|lost| lost.start < wanted.start)];
+    (lost.end < track.samples.len()).then(|| lost.len())
+}
+
+fn run(excerpt: &mut Excerpt, method: Method, cancel: &Cancel) {
+    if method == Method::Auto {
+        return auto::fill(excerpt, cancel);
+    }
+    let variant = spain::Variant {
+        synthesis: matches!(method, Method::SSpainLearned | Method::SSpainMod),
+        learned: matches!(method, Method::ASpainLearned | Method::SSpainLearned),
+    };
+    for track in excerpt
+        .tracks
+        .iter_mut()
+        .filter(|track| !track.wanted.is_empty())
+    {
+        match method {
+            Method::Janssen => janssen::fill(track, excerpt.rate, cancel),
+            _ => spain::fill(track, excerpt.rate, variant, cancel),
+        }
+    }
+}

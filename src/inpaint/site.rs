@@ -1,0 +1,142 @@
+//! One gap with its surroundings: what a single-channel fill works on.
+
+use std::ops::Range;
+
+use super::Track;
+use crate::dsp::burg::{self, Model, Stretch};
+use crate::dsp::{predict, spans};
+
+/// Noise added to what a model learns from, as a share of the peak: -100 dB. It bounds the
+/// model's dynamic range, and so keeps the normal equations well conditioned.
+const DITHER: f32 = 1e-5;
+
+/// The greatest order that a stretch supports, as a share of its length.
+const ORDER_SHARE: f32 = 0.75;
+
+/// The size of an autoregressive model and of the audio that it learns from, in samples.
+#[derive(Clone, Copy, Debug)]
+pub struct Scale {
+    /// The order of the model.
+    pub order: usize,
+    /// How far it looks to each side.
+    pub context: usize,
+    /// The distance from the gap at which audio counts 1/e as much.
+    pub decay: f32,
+}
+
+/// A gap, in samples that all have a value outside it.
+pub struct Site<'a> {
+    /// The gap and its context, as far as the nearest samples without a value.
+    pub samples: &'a mut [f32],
+    /// Where the gap lies in `samples`.
+    pub gap: Range<usize>,
+    /// Where `samples` starts in its track.
+    pub offset: usize,
+    /// The spans of the track that were really recorded.
+    pub reliable: &'a [Range<usize>],
+}
+
+/// Calls `fill` for each wanted span from first to last. Each sees the fills before it.
+pub fn for_each(track: &mut Track, mut fill: impl FnMut(Site)) {
+    let reliable = track.reliable();
+    let mut wanted = track.wanted.iter().peekable();
+    let mut offset = 0;
+    for (index, lost) in track.lost.iter().enumerate() {
+        let Some(wanted) = wanted.next_if(|wanted| wanted.start == lost.start) else {
+            offset = lost.end;
+            continue;
+        };
+        let next = track.lost.get(index + 1);
+        let (gap_end, end) = match next.map_or(track.samples.len(), |next| next.start) {
+            end if end == lost.end => (wanted.end, wanted.end),
+            end => (lost.end, end),
+        };
+        fill(Site {
+            samples: &mut track.samples[offset..end],
+            gap: lost.start - offset..gap_end - offset,
+            offset,
+            reliable: &reliable,
+        });
+    }
+}
+
+impl Site<'_> {
+    /// How many samples follow the gap.
+    pub fn after(&self) -> usize {
+        self.samples.len() - self.gap.end
+    }
+
+    /// The recorded spans of `samples` that lie in `window`.
+    pub fn reliable_in(&self, window: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let offset = self.offset;
+        let window = window.start + offset..window.end.min(self.samples.len()) + offset;
+        spans::within(self.reliable, window).map(move |span| span.start - offset..span.end - offset)
+    }
+
+    /// The gap and up to `context` samples on each side.
+    pub fn window(&self, context: usize) -> Range<usize> {
+        self.gap.start.saturating_sub(context)..(self.gap.end + context).min(self.samples.len())
+    }
+
+    /// Fits one model to the recorded audio on both sides. Earlier fills next to the gap do not
+    /// use up the context.
+    pub fn fit(&self, scale: Scale) -> Model {
+        let last_recorded = self
+            .reliable
+            .partition_point(|span| span.start < self.offset + self.gap.start);
+        let edge = self.reliable[..last_recorded]
+            .last()
+            .and_then(|span| span.end.checked_sub(self.offset))
+            .unwrap_or(self.gap.start);
+        let window = edge.saturating_sub(scale.context)..self.gap.end + scale.context;
+        let spans: Vec<_> = self.reliable_in(window).collect();
+        self.fit_to(&spans, edge..self.gap.end, scale)
+    }
+
+    /// Fits one model to `spans`, weighted by their distance from `centre`.
+    pub fn fit_to(&self, spans: &[Range<usize>], centre: Range<usize>, scale: Scale) -> Model {
+        let longest = spans.iter().map(Range::len).max().unwrap_or(0);
+        let supported = (longest as f32 * ORDER_SHARE) as usize;
+        let order = scale.order.min(supported);
+        let peaks = spans.iter().map(|span| peak(&self.samples[span.clone()]));
+        let dither = DITHER * peaks.fold(0.0, f32::max);
+        let mut random = fastrand::Rng::with_seed(0);
+        let stretches = spans.iter().map(|span| Stretch {
+            samples: self.samples[span.clone()]
+                .iter()
+                .map(|sample| sample + dither * (2.0 * random.f32() - 1.0))
+                .collect(),
+            weights: nearness(span.clone(), &centre, scale.decay),
+        });
+        let longer_side = self.gap.start.max(self.after());
+        burg::fit_weighted(stretches.collect(), order.min(longer_side))
+    }
+
+    /// Fills the gap with the values that `model` finds most likely.
+    pub fn interpolate(&mut self, model: &Model) {
+        predict::interpolate(self.samples, self.gap.clone(), &model.filter);
+    }
+}
+
+/// Weights for `span` that fall by 1/e with every `decay` samples from `centre`.
+fn nearness(span: Range<usize>, centre: &Range<usize>, decay: f32) -> Vec<f32> {
+    let (inwards, outwards) = ((1.0 / decay).exp(), (-1.0 / decay).exp());
+    let distance = centre.start.saturating_sub(span.start) + span.start.saturating_sub(centre.end);
+    let mut weight = (-(distance as f32) / decay).exp();
+    let weights = span.map(|position| {
+        if position < centre.start {
+            weight *= inwards;
+        } else if position >= centre.end {
+            weight *= outwards;
+        }
+        weight
+    });
+    weights.collect()
+}
+
+/// The greatest magnitude among finite `samples`.
+pub fn peak(samples: &[f32]) -> f32 {
+    // Magnitudes order as their bits do, and the integer maximum vectorises.
+    let bits = samples.iter().map(|sample| sample.abs().to_bits());
+    f32::from_bits(bits.max().unwrap_or(0))
+}
