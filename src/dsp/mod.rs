@@ -1,12 +1,11 @@
 //! Signal-processing kernels. Nothing here knows about gaps, streams or hosts.
 
 pub mod band;
-pub mod fft;
-pub mod gabor;
-pub mod planar;
 pub mod burg;
 pub mod fft;
+pub mod gabor;
 mod lanes;
+pub mod planar;
 pub mod predict;
 mod rate;
 pub mod spans;
