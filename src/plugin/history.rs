@@ -1,0 +1,252 @@
+//! What became of each gap the last time that it was played.
+//!
+//! Playing a stretch again replaces its gaps: a report replaces those that it overlaps, and a gap
+//! that is not reported again is dropped. Times here are on the stream's clock, which counts every
+//! sample processed and never jumps.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::stream::{Closeup, Outcome, Record};
+
+/// The most gaps held, about 5 MB. Beyond it the oldest are dropped but stay counted.
+const MAX_RECORDS: usize = 50_000;
+/// The memory for close-ups, beyond which the oldest are dropped.
+const MAX_CLOSEUP_BYTES: usize = 4 << 20;
+
+/// How many gaps had each outcome, counting each channel separately.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Fully repaired.
+    pub repaired: usize,
+    /// Given the quick fill, because the full repair was late or failed.
+    pub quick: usize,
+    /// Heard, because no fill was in time.
+    pub late: usize,
+    /// Left alone at the user's wish.
+    pub ignored: usize,
+}
+
+impl Counts {
+    fn change(&mut self, outcome: Outcome, by: isize) {
+        let count = match outcome {
+            Outcome::Repaired => &mut self.repaired,
+            Outcome::Quick | Outcome::Failed => &mut self.quick,
+            Outcome::Late => &mut self.late,
+            Outcome::Ignored => &mut self.ignored,
+            Outcome::Found | Outcome::NothingFound | Outcome::OutsideAudio => return,
+        };
+        *count = count.saturating_add_signed(by);
+    }
+}
+
+/// A stretch of the timeline that was played without a jump.
+#[derive(Clone, Debug)]
+pub(super) struct Pass {
+    pub span: Range<i64>,
+    /// When its first sample came in.
+    pub began: i64,
+}
+
+/// A gap's channel and start.
+type Key = (usize, i64);
+
+struct Entry {
+    record: Record,
+    reported: i64,
+    closeup: Option<Arc<Closeup>>,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    entries: BTreeMap<Key, Entry>,
+    counts: Counts,
+    /// The entries that have a close-up, oldest first.
+    pictured: VecDeque<Key>,
+    closeup_bytes: usize,
+    /// The parts of passes that have not yet been compared with the entries.
+    passes: VecDeque<Pass>,
+    revision: u64,
+}
+
+impl History {
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.counts
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = Record> {
+        self.entries.values().map(|entry| entry.record)
+    }
+
+    pub fn closeup(&self, record: &Record) -> Option<Arc<Closeup>> {
+        let entry = self.entries.get(&(record.channel, record.start))?;
+        entry.closeup.clone()
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self {
+            revision: self.revision + 1,
+            ..Self::default()
+        };
+    }
+
+    pub fn insert(&mut self, record: Record, closeup: Option<Closeup>, now: i64) {
+        let key = (record.channel, record.start);
+        let last = (record.channel, record.start.max(record.end - 1));
+        let replaced = self.entries.range((record.channel, i64::MIN)..=last).rev();
+        let replaced = replaced.take_while(|(at, old)| **at >= key || old.record.end > key.1);
+        for key in replaced.map(|(key, _)| *key).collect::<Vec<_>>() {
+            self.remove(key);
+        }
+
+        self.counts.change(record.outcome, 1);
+        if let Some(closeup) = &closeup {
+            self.closeup_bytes += bytes(closeup);
+            self.pictured.push_back(key);
+        }
+        let entry = Entry {
+            record,
+            reported: now,
+            closeup: closeup.map(Arc::new),
+        };
+        self.entries.insert(key, entry);
+        self.revision += 1;
+        self.trim();
+    }
+
+    pub fn played(&mut self, pass: Pass) {
+        self.passes.push_back(pass);
+    }
+
+    /// Drops the gaps that came in again before the time `settled` and were not reported again.
+    pub fn drop_stale(&mut self, settled: i64, channels: usize) {
+        while let Some(Pass { span, began }) = self.passes.pop_front() {
+            let end = (span.start + settled - began).clamp(span.start, span.end);
+            let came_in = |position| began + position - span.start;
+            let stale: Vec<_> = (0..channels)
+                .flat_map(|channel| self.entries.range((channel, span.start)..(channel, end)))
+                .filter(|(_, entry)| entry.reported < came_in(entry.record.start))
+                .map(|(key, _)| *key)
+                .collect();
+            stale.into_iter().for_each(|key| self.remove(key));
+            if end < span.end {
+                let (began, span) = (came_in(end), end..span.end);
+                return self.passes.push_front(Pass { span, began });
+            }
+        }
+    }
+
+    fn remove(&mut self, key: Key) {
+        self.drop_closeup(key);
+        if let Some(entry) = self.entries.remove(&key) {
+            self.counts.change(entry.record.outcome, -1);
+            self.revision += 1;
+        }
+    }
+
+    fn drop_closeup(&mut self, key: Key) {
+        let entry = self.entries.get_mut(&key);
+        if let Some(closeup) = entry.and_then(|entry| entry.closeup.take()) {
+            self.closeup_bytes -= bytes(&closeup);
+            self.pictured.retain(|other| *other != key);
+        }
+    }
+
+    fn trim(&mut self) {
+        while self.closeup_bytes > MAX_CLOSEUP_BYTES && self.pictured.len() > 1 {
+            self.drop_closeup(self.pictured[0]);
+        }
+        if self.entries.len() > MAX_RECORDS {
+            // A tenth at a time, so that the cost per gap stays constant.
+            let ages = self
+                .entries
+                .iter()
+                .map(|(key, entry)| (entry.reported, *key));
+            let mut ages: Vec<_> = ages.collect();
+            for (_, key) in ages.select_nth_unstable(MAX_RECORDS / 10).0 {
+                self.drop_closeup(*key);
+                self.entries.remove(key);
+            }
+        }
+    }
+}
+
+fn bytes(closeup: &Closeup) -> usize {
+    size_of::<f32>() * (closeup.before.capacity() + closeup.after.capacity())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::detect::Kind;
+
+    fn record(channel: usize, span: Range<i64>, outcome: Outcome) -> Record {
+        Record {
+            channel,
+            start: span.start,
+            end: span.end,
+            kind: Kind::Zeros,
+            confidence: 1.0,
+            method: None,
+            outcome,
+        }
+    }
+
+    fn starts(history: &History) -> Vec<i64> {
+        history.records().map(|record| record.start).collect()
+    }
+
+    #[test]
+    fn a_report_replaces_those_it_overlaps_in_its_channel() {
+        let mut history = History::default();
+        for span in [0..10, 10..20, 22..22, 25..40, 40..50] {
+            history.insert(record(0, span, Outcome::Late), None, 0);
+        }
+        history.insert(record(1, 16..30, Outcome::Late), None, 0);
+        history.insert(record(0, 15..40, Outcome::Repaired), None, 0);
+        assert_eq!(starts(&history), [0, 15, 40, 16]);
+        assert_eq!((history.counts().repaired, history.counts().late), (1, 3));
+    }
+
+    #[test]
+    fn a_second_pass_drops_only_what_it_played_and_did_not_find() {
+        let mut history = History::default();
+        for start in [100, 200, 300, 900] {
+            let gap = record(0, start..start + 10, Outcome::Repaired);
+            history.insert(gap, None, start + 50);
+        }
+        for (span, began) in [(0..1000, 0), (0..500, 1000)] {
+            history.played(Pass { span, began });
+        }
+        history.insert(record(0, 200..210, Outcome::Repaired), None, 1250);
+        history.drop_stale(1250, 1);
+        assert_eq!(starts(&history), [200, 300, 900]);
+        history.drop_stale(9000, 1);
+        assert_eq!(starts(&history), [200, 900]);
+        assert_eq!(history.counts().repaired, 2);
+    }
+
+    #[test]
+    fn memory_is_bounded_and_the_count_goes_on() {
+        let mut history = History::default();
+        let gap = |index: i64| record(0, 10 * index..10 * index + 5, Outcome::Repaired);
+        for index in 0..60_000 {
+            let closeup = (index % 100 == 0).then(|| Closeup {
+                start: 0,
+                before: vec![0.0; 5000],
+                after: vec![0.0; 5000],
+            });
+            history.insert(gap(index), closeup, index);
+        }
+        let closeups = history.records().filter_map(|gap| history.closeup(&gap));
+        assert!(closeups.map(|closeup| bytes(&closeup)).sum::<usize>() <= MAX_CLOSEUP_BYTES);
+        assert!(history.closeup(&gap(59_900)).is_some());
+        assert!((45_000..=MAX_RECORDS).contains(&history.records().count()));
+        assert_eq!(history.counts().repaired, 60_000);
+    }
+}

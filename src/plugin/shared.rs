@@ -1,0 +1,290 @@
+//! What the audio thread and the workers tell the editor.
+//!
+//! The audio thread writes through a [`Reporter`], which uses only atomics and a wait-free queue.
+//! The workers and the editor share a lock that the audio thread never takes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use nice_plug_egui::RepaintNotifier;
+use parking_lot::{Mutex, MutexGuard};
+
+use super::history::{Counts, History, Pass};
+use super::peaks::{PeakWriter, Peaks};
+use crate::dsp::UnsupportedRate;
+use crate::stream::{Closeup, Format, Observer, Record};
+
+/// How often the editor is asked to draw while audio flows: 30 frames a second.
+const REPAINT_MS: f32 = 33.0;
+/// How long after a gap was played its report may still come.
+const REPORT_DELAY_MS: f32 = 500.0;
+/// The jumps of the transport that can wait while nobody reads the gaps.
+const QUEUED_PASSES: usize = 1024;
+
+/// The stream as it is now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Status {
+    /// The rate, channels and latency of the latest activation, if there was one that could repair.
+    pub format: Option<Format>,
+    /// Set if the audio passes unchanged because of the host's sample rate.
+    pub unsupported: Option<UnsupportedRate>,
+    /// The end of the latest input on the timeline. What is heard is one latency earlier.
+    pub position: i64,
+    /// The furthest that `position` has been. Audio that comes in while the transport is stopped
+    /// is placed after this, where it hides nothing.
+    pub furthest: i64,
+    /// Whether the transport is rolling.
+    pub playing: bool,
+    /// The time that workers have spent on this instance since its activation.
+    pub worker_time: Duration,
+}
+
+/// The state that one instance of the plugin shares with its editor.
+#[derive(Default)]
+pub struct Shared {
+    /// The input's waveform.
+    pub peaks: Peaks,
+    /// Raised whenever something here changes.
+    pub repaint: RepaintNotifier,
+    position: AtomicI64,
+    furthest: AtomicI64,
+    playing: AtomicBool,
+    worker_nanos: AtomicU64,
+    /// The number of samples processed so far.
+    clock: AtomicI64,
+    locked: Mutex<Locked>,
+}
+
+#[derive(Default)]
+struct Locked {
+    format: Option<Format>,
+    unsupported: Option<UnsupportedRate>,
+    history: History,
+    passes: Option<rtrb::Consumer<Pass>>,
+}
+
+impl Shared {
+    /// The stream as it is now.
+    pub fn status(&self) -> Status {
+        let locked = self.locked.lock();
+        Status {
+            format: locked.format,
+            unsupported: locked.unsupported,
+            position: self.position.load(Relaxed),
+            furthest: self.furthest(),
+            playing: self.playing.load(Relaxed),
+            worker_time: Duration::from_nanos(self.worker_nanos.load(Relaxed)),
+        }
+    }
+
+    /// A number that changes whenever the records, their close-ups or the counts do.
+    pub fn revision(&self) -> u64 {
+        self.up_to_date().history.revision()
+    }
+
+    /// Each gap as it was last played, in order of start and then of channel.
+    pub fn records(&self) -> Vec<Record> {
+        let mut records: Vec<_> = self.up_to_date().history.records().collect();
+        records.sort_by_key(|record| record.start);
+        records
+    }
+
+    /// How many gaps had each outcome. A gap that is played again counts once.
+    pub fn counts(&self) -> Counts {
+        self.up_to_date().history.counts()
+    }
+
+    /// The audio around a gap. Only the latest few megabytes are kept.
+    pub fn closeup(&self, record: &Record) -> Option<Arc<Closeup>> {
+        self.locked.lock().history.closeup(record)
+    }
+
+    /// Forgets the records and counts.
+    pub fn clear_records(&self) {
+        self.locked.lock().history.clear();
+        self.repaint.request_repaint();
+    }
+
+    /// Starts a stream. What was played before is kept unless the rate or the channels changed.
+    pub fn connect(self: &Arc<Self>, format: Format) -> Reporter {
+        let (producer, consumer) = rtrb::RingBuffer::new(QUEUED_PASSES);
+        let mut locked = self.up_to_date();
+        let shape = |format: Format| (format.rate(), format.channels());
+        if locked.format.map(shape) != Some(shape(format)) {
+            locked.history.clear();
+            self.peaks.reset(format.channels());
+            self.position.store(0, Relaxed);
+            self.furthest.store(0, Relaxed);
+        }
+        (locked.format, locked.unsupported) = (Some(format), None);
+        locked.passes = Some(consumer);
+        self.worker_nanos.store(0, Relaxed);
+        self.repaint.request_repaint();
+        let began = self.clock.load(Relaxed);
+        Reporter {
+            shared: Arc::clone(self),
+            peaks: PeakWriter::default(),
+            passes: producer,
+            pass: Pass { span: 0..0, began },
+            repaint_samples: format.rate().samples(REPAINT_MS) as i64,
+            next_repaint: began,
+        }
+    }
+
+    pub(super) fn refuse(&self, rate: UnsupportedRate) {
+        self.locked.lock().unsupported = Some(rate);
+        self.repaint.request_repaint();
+    }
+
+    pub(super) fn furthest(&self) -> i64 {
+        self.furthest.load(Relaxed)
+    }
+
+    fn up_to_date(&self) -> MutexGuard<'_, Locked> {
+        let mut guard = self.locked.lock();
+        let locked = &mut *guard;
+        if let (Some(format), Some(passes)) = (locked.format, &mut locked.passes) {
+            while let Ok(pass) = passes.pop() {
+                locked.history.played(pass);
+            }
+            let delay = format.latency() + format.rate().samples(REPORT_DELAY_MS);
+            let settled = self.clock.load(Relaxed) - delay as i64;
+            locked.history.drop_stale(settled, format.channels());
+        }
+        guard
+    }
+}
+
+impl Observer for Shared {
+    fn gap(&self, record: Record, closeup: Option<Closeup>) {
+        let now = self.clock.load(Relaxed);
+        self.up_to_date().history.insert(record, closeup, now);
+        self.repaint.request_repaint();
+    }
+}
+
+/// The audio thread's end of [`Shared`]. It never locks or allocates.
+pub struct Reporter {
+    shared: Arc<Shared>,
+    peaks: PeakWriter,
+    passes: rtrb::Producer<Pass>,
+    /// What has been played since the last pass was queued.
+    pass: Pass,
+    repaint_samples: i64,
+    next_repaint: i64,
+}
+
+impl Reporter {
+    /// Reports a block of input. The silence of a stopped transport is not shown.
+    pub fn input(&mut self, position: i64, playing: bool, block: &[&mut [f32]]) {
+        let length = block.first().map_or(0, |samples| samples.len()) as i64;
+        let now = self.shared.clock.fetch_add(length, Relaxed);
+        let has_signal = |samples: &&mut [f32]| samples.iter().any(|sample| *sample != 0.0);
+        let shown = playing || block.iter().any(has_signal);
+        let repaint_due = shown && now >= self.next_repaint;
+
+        // Progress is queued only while somebody reads it, which leaves the queue for the jumps.
+        let is_read = || self.passes.slots() == QUEUED_PASSES;
+        if position != self.pass.span.end || !shown || (repaint_due && is_read()) {
+            let (span, began) = (position..position, now);
+            self.queue(Pass { span, began });
+        }
+        if self.pass.span.is_empty() {
+            self.pass.began = now;
+        }
+        let shared = &*self.shared;
+        if shown {
+            self.pass.span.end += length;
+            self.peaks.write(&shared.peaks, position, block);
+            shared.position.store(position + length, Relaxed);
+            shared.furthest.fetch_max(position + length, Relaxed);
+        }
+        if (shared.playing.swap(playing, Relaxed) != playing) | repaint_due {
+            self.next_repaint = now + self.repaint_samples;
+            shared.repaint.request_repaint();
+        }
+    }
+
+    /// Reports the time that workers have spent so far.
+    pub fn worker_time(&self, time: Duration) {
+        let nanos = time.as_nanos() as u64;
+        self.shared.worker_nanos.store(nanos, Relaxed);
+    }
+
+    /// Queues the current pass and starts the next. A pass lost to a full queue only leaves its
+    /// stale gaps listed until the next one.
+    fn queue(&mut self, next: Pass) {
+        let finished = std::mem::replace(&mut self.pass, next);
+        if !finished.span.is_empty() {
+            let _ = self.passes.push(finished);
+        }
+    }
+}
+
+impl Drop for Reporter {
+    fn drop(&mut self) {
+        let _ = self.passes.push(self.pass.clone());
+        self.shared.playing.store(false, Relaxed);
+        self.shared.repaint.request_repaint();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::detect::Kind;
+    use crate::dsp::SampleRate;
+    use crate::stream::Outcome;
+
+    fn connect(shared: &Arc<Shared>, hz: u32) -> Reporter {
+        shared.connect(Format::new(SampleRate::new(hz).unwrap(), 1, 100.0).unwrap())
+    }
+
+    /// Plays 20,000 samples and reports each gap one latency after its start.
+    fn play(shared: &Shared, reporter: &mut Reporter, gap_starts: &[i64]) {
+        for position in (0..20_000).step_by(100) {
+            reporter.input(position, true, &[&mut [0.5; 100]]);
+            if gap_starts.contains(&(position - 800)) {
+                let record = Record {
+                    channel: 0,
+                    start: position - 800,
+                    end: position - 700,
+                    kind: Kind::Zeros,
+                    confidence: 1.0,
+                    method: None,
+                    outcome: Outcome::Repaired,
+                };
+                shared.gap(record, None);
+            }
+        }
+    }
+
+    #[test]
+    fn the_records_are_those_of_the_latest_pass() {
+        let shared = Arc::default();
+        let mut reporter = connect(&shared, 8000);
+        play(&shared, &mut reporter, &[1000, 5000, 9000]);
+        play(&shared, &mut reporter, &[1000, 5000, 9000]);
+        assert_eq!(shared.counts().repaired, 3);
+        let revision = shared.revision();
+        play(&shared, &mut reporter, &[5000]);
+        reporter.input(20_000, false, &[&mut [0.0; 100]]);
+        assert_ne!(shared.revision(), revision);
+        let starts: Vec<_> = shared.records().iter().map(|gap| gap.start).collect();
+        assert_eq!((starts, shared.counts().repaired), (vec![5000], 1));
+    }
+
+    #[test]
+    fn only_a_new_rate_or_layout_clears_the_view() {
+        let shared = Arc::default();
+        play(&shared, &mut connect(&shared, 8000), &[1000]);
+        let mut reporter = connect(&shared, 8000);
+        reporter.input(0, false, &[&mut [0.0; 10_000]]);
+        assert_eq!(shared.status().position, 20_000);
+        assert!(shared.peaks.get(0, 3).unwrap().max > 0.49);
+        assert_eq!(shared.records().len(), 1);
+        connect(&shared, 16_000);
+        assert_eq!((shared.records().len(), shared.peaks.get(0, 3)), (0, None));
+    }
+}
