@@ -16,6 +16,8 @@ use super::{
 /// How far reading may run ahead of repairing, in samples of all channels: 48 MB of rings, and
 /// 40 s of stereo in which to find work for every core.
 const BACKLOG_SAMPLES: usize = 4_000_000;
+/// The same in time, which bounds the number of jobs in flight at low sample rates.
+const BACKLOG_MS: f32 = 45_000.0;
 
 /// Samples that replace part of one channel.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +54,8 @@ impl Renderer {
         observer: Arc<dyn Observer>,
     ) -> Self {
         marks.sort_by_key(|mark| std::cmp::Reverse((mark.start, mark.end, mark.channels)));
-        let backlog = (BACKLOG_SAMPLES / format.channels()) as i64;
+        let backlog =
+            (BACKLOG_SAMPLES / format.channels()).min(format.rate().samples(BACKLOG_MS)) as i64;
         let observer = Arc::new(WithinAudio {
             observer,
             end: i64::MAX.into(),

@@ -23,7 +23,8 @@ impl Fade {
         }
     }
 
-    fn reach(&self) -> Range<i64> {
+    /// The samples that it changes.
+    pub fn reach(&self) -> Range<i64> {
         self.gap.start - self.lead..self.gap.end.saturating_add(self.tail)
     }
 }

@@ -31,7 +31,7 @@ pub struct Lane {
     pub missing: Vec<Range<i64>>,
     /// Missing samples before this may have been rebuilt by earlier jobs.
     pub filled_before: i64,
-    /// The crossfades of all gaps in the window, in order.
+    /// The crossfades of the gaps from the first part on, in order.
     pub fades: Vec<Fade>,
     /// What to rebuild, in order.
     pub parts: Vec<Part>,

@@ -47,7 +47,7 @@ impl Planner {
         doubtful: Vec<Range<i64>>,
     ) -> Lane {
         let gaps = self.claims[channel].gaps(window.clone());
-        let fades: Vec<Fade> = gaps.iter().map(|gap| self.fade(gap, first)).collect();
+        let mut fades: Vec<Fade> = gaps.iter().map(|gap| self.fade(gap, first)).collect();
         let filled_before = self.claims[channel].cursor();
         let mut parts = Vec::new();
         for (gap, fade) in gaps
@@ -94,6 +94,8 @@ impl Planner {
                 },
             });
         }
+        let rebuilt_from = parts.first().map_or(i64::MAX, |part| part.span.start);
+        fades.retain(|fade| fade.reach().end > rebuilt_from);
         let missing = gaps.iter().map(Claim::span).chain(doubtful);
         let missing = spans::union(missing.filter_map(|span| spans::overlap(&span, window)));
         Lane {
