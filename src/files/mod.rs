@@ -1,1 +1,9 @@
-//! Audio files, marker files and reports.
+//! Marker files, audio files and reports.
+
+mod chunks;
+pub mod marks;
+
+#[cfg(feature = "cli")]
+pub mod audio;
+#[cfg(feature = "cli")]
+pub mod report;

@@ -1,0 +1,205 @@
+//! Runs a command on all its inputs, and tells the user how it goes.
+
+use std::fs;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use anyhow::{Context, Result, anyhow, bail};
+use indicatif::{ProgressBar, ProgressStyle};
+use lacuna::files::audio::Reader;
+use lacuna::files::report::{self, Audit, Entry, Findings, Tally};
+use lacuna::stream::Workers;
+use parking_lot::Mutex;
+
+use super::args::Common;
+use super::console;
+use super::output::{Guard, Output, cannot_write, folder_of};
+use super::plan::{Item, Plan};
+
+const BAR_TEMPLATE: &str = "{wide_bar} {percent:>3}%  {eta} left";
+
+/// What a command has at hand for one input.
+pub struct Job<'a> {
+    pub item: &'a Item,
+    pub workers: &'a Workers,
+    /// Whether the report will show pictures.
+    pub illustrated: bool,
+    guard: &'a Guard,
+    into_folder: bool,
+    bar: &'a ProgressBar,
+    /// The input's share of the bar, which is its size, and how much of that is shown as done.
+    bytes: u64,
+    shown_bytes: u64,
+}
+
+impl Job<'_> {
+    /// Starts the input's result.
+    pub fn create(&self, path: &Path) -> Result<Output> {
+        if self.into_folder {
+            fs::create_dir_all(folder_of(path)).with_context(|| cannot_write(path))?;
+        }
+        self.guard.create(path)
+    }
+
+    /// Moves the bar to where `reader` is in pass number `pass`, counted from 0, of `passes`.
+    pub fn advance(&mut self, reader: &Reader, pass: u8, passes: u8) {
+        if let Some(frames @ 1..) = reader.stated_frames() {
+            let share = (reader.position() as f64 / frames as f64).min(1.0);
+            self.show((self.bytes as f64 * (f64::from(pass) + share) / f64::from(passes)) as u64);
+        }
+    }
+
+    fn show(&mut self, done_bytes: u64) {
+        self.bar.inc(done_bytes.saturating_sub(self.shown_bytes));
+        self.shown_bytes = self.shown_bytes.max(done_bytes);
+    }
+}
+
+/// Runs `work` on every input, several at a time. One that fails does not stop the others.
+/// `also_read` are files besides the inputs that must not be replaced.
+pub fn run(
+    plan: &Plan,
+    common: &Common,
+    also_read: &[&Path],
+    work: impl Fn(&mut Job) -> Result<Findings> + Sync,
+) -> Result<ExitCode> {
+    let started = Instant::now();
+    let inputs = plan.items.iter().map(|item| item.input.as_path());
+    let guard = Guard::new(inputs.chain(also_read.iter().copied()), common.force);
+    let report = common
+        .report
+        .as_deref()
+        .map(|path| start_report(path, plan, &guard))
+        .transpose()?;
+    let size = |item: &Item| item.input.metadata().map_or(0, |file| file.len());
+    let bar = if common.quiet {
+        ProgressBar::hidden()
+    } else {
+        ProgressBar::new(plan.items.iter().map(size).sum())
+    };
+    bar.set_style(ProgressStyle::with_template(BAR_TEMPLATE)?);
+    let illustrated = matches!(report, Some((report::Format::Html, _)));
+
+    let threads = common.threads();
+    let workers = Workers::new(threads);
+    let (next, audit) = (AtomicUsize::new(0), Mutex::new(Audit::default()));
+    let take_items = || {
+        while let index = next.fetch_add(1, Relaxed)
+            && let Some(item) = plan.items.get(index)
+        {
+            let (workers, guard, bar, into_folder) = (&workers, &guard, &bar, plan.into_folder);
+            let mut job = Job {
+                item,
+                workers,
+                illustrated,
+                guard,
+                into_folder,
+                bar,
+                bytes: size(item),
+                shown_bytes: 0,
+            };
+            let result = item
+                .obstacle
+                .clone()
+                .map_or_else(|| work(&mut job), |obstacle| Err(anyhow!(obstacle)));
+            job.show(job.bytes);
+            let result = result.map_err(|error| format!("{error:#}"));
+            let entry = Entry {
+                input: item.input.clone(),
+                output: item.output.clone(),
+                result,
+            };
+            bar.suspend(|| announce(&entry, common.quiet));
+            audit.lock().insert(index, entry);
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..threads.min(plan.items.len()) {
+            scope.spawn(take_items);
+        }
+        take_items();
+    });
+    bar.finish_and_clear();
+
+    let audit = audit.into_inner();
+    let failed = audit
+        .entries()
+        .filter(|entry| entry.result.is_err())
+        .count();
+    let lone_failure = failed == 1 && plan.items.len() == 1;
+    if let Some(((format, output), path)) = report
+        .zip(common.report.as_deref())
+        .filter(|_| !lone_failure)
+    {
+        audit
+            .write(output.file(), format)
+            .with_context(|| cannot_write(path))?;
+        output.commit()?;
+    }
+    if !common.quiet && plan.items.len() > 1 {
+        let tally: Tally = audit
+            .entries()
+            .flat_map(|entry| &entry.result)
+            .map(Findings::tally)
+            .sum();
+        let (files, seconds) = (plan.items.len(), started.elapsed().as_secs_f32());
+        let failures = if failed > 0 {
+            format!("; {failed} failed")
+        } else {
+            String::new()
+        };
+        console::say(&format!(
+            "{} of {files} files done in {seconds:.1} s: {tally}{failures}",
+            files - failed
+        ));
+    }
+    Ok(if failed == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}
+
+/// Starts the report before the work, so that a wrong name costs no time.
+fn start_report(path: &Path, plan: &Plan, guard: &Guard) -> Result<(report::Format, Output)> {
+    let format = report::Format::for_path(path)
+        .context("the report's name must end in .csv, .json or .html")?;
+    let mut outputs = plan.items.iter().filter_map(|item| item.output.as_deref());
+    if plan.into_folder
+        && outputs
+            .clone()
+            .any(|output| output.starts_with(folder_of(path)))
+    {
+        fs::create_dir_all(folder_of(path)).with_context(|| cannot_write(path))?;
+    }
+    let same_folder =
+        |other: &Path| folder_of(other).canonicalize().ok() == folder_of(path).canonicalize().ok();
+    if outputs.any(|output| output.file_name() == path.file_name() && same_folder(output)) {
+        bail!("{} is both an output and the report", path.display());
+    }
+    Ok((format, guard.create(path)?))
+}
+
+fn announce(entry: &Entry, quiet: bool) {
+    let input = entry.input.display();
+    match &entry.result {
+        Err(cause) => console::say(&format!("error: {input}: {cause}")),
+        Ok(_) if quiet => {}
+        Ok(findings) => {
+            for notice in &findings.notices {
+                console::say(&format!("note: {input}: {notice}"));
+            }
+            let arrow = entry
+                .output
+                .as_ref()
+                .map(|output| format!(" -> {}", output.display()));
+            console::say(&format!(
+                "{input}{}: {}",
+                arrow.unwrap_or_default(),
+                findings.tally()
+            ));
+        }
+    }
+}

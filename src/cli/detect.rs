@@ -1,0 +1,65 @@
+//! `lacuna detect`.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use lacuna::files::audio::{Container, Reader};
+use lacuna::files::marks::{self, Gap, Layout};
+use lacuna::files::report::{Collector, Findings, Overview};
+
+use super::args::{Common, Detect};
+use super::batch::{self, Job};
+use super::console;
+use super::output::cannot_write;
+use super::plan::Plan;
+use super::render::Pass;
+
+pub fn run(arguments: &Detect) -> Result<ExitCode> {
+    let (output, common) = (arguments.output.as_deref(), &arguments.common);
+    if let Some(audio) = output.filter(|output| Container::for_path(output).is_some()) {
+        bail!(
+            "{} names an audio file, but detect writes a list; use .csv or .txt",
+            audio.display()
+        );
+    }
+    let layout = arguments.format.map_or(
+        output.map_or(Layout::Native, Layout::for_path),
+        Layout::from,
+    );
+    let plan = Plan::new(&common.inputs, output, |_| Some(layout.extension()))?;
+    batch::run(&plan, common, &[], |job| detect(job, common, layout))
+}
+
+fn detect(job: &mut Job, common: &Common, layout: Layout) -> Result<Findings> {
+    let mut reader = Reader::open(&job.item.input)?;
+    let path = job.item.output.as_deref();
+    let output = path.map(|path| job.create(path)).transpose()?;
+    let spec = reader.spec();
+    let collector = Arc::new(Collector::new(spec.rate, false));
+    let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
+    let pass = Pass {
+        workers: job.workers,
+        lookahead_ms: common.lookahead,
+        settings: common.settings(),
+        marks: Vec::new(),
+        observer: collector.clone(),
+    };
+    pass.find(&mut reader, |reader, planes| {
+        job.advance(reader, 0, 1);
+        overview
+            .iter_mut()
+            .for_each(|overview| overview.extend(planes));
+    })?;
+
+    let gaps = Gap::from_records(&collector.records(), spec.channels);
+    match output.zip(path) {
+        Some((output, path)) => {
+            marks::write(output.file(), layout, spec.rate, &gaps)
+                .with_context(|| cannot_write(path))?;
+            output.commit()?;
+        }
+        None => console::print(|out| marks::write(out, layout, spec.rate, &gaps))?,
+    }
+    Ok(Findings::new(&reader, &collector, overview))
+}

@@ -1,0 +1,41 @@
+//! The command line: arguments, batches and messages. It does no signal processing.
+
+mod args;
+mod batch;
+mod console;
+mod detect;
+mod output;
+mod plan;
+mod render;
+mod repair;
+mod timing;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use args::{Arguments, Command};
+
+/// Runs the command in the process's arguments.
+pub fn main() -> ExitCode {
+    run(Arguments::parse().command).unwrap_or_else(|error| {
+        console::error(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    output::discard_on_interrupt()?;
+    match command {
+        Command::Repair(arguments) => repair::run(&arguments),
+        Command::Detect(arguments) => detect::run(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "lacuna", &mut script);
+            console::print(|out| out.write_all(&script))?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Gathers the gaps of one file as the engine reports them.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+
+use super::MAX_PICTURES;
+use super::picture::Picture;
+use crate::dsp::SampleRate;
+use crate::stream::{Closeup, GapLog, Observer, Record};
+
+/// An observer that keeps every record, and can draw each repair. It draws at once, since a
+/// picture is far smaller than its audio.
+pub struct Collector {
+    log: GapLog,
+    rate: SampleRate,
+    /// By start and channel.
+    pictures: Option<Mutex<BTreeMap<(i64, usize), Picture>>>,
+}
+
+impl Collector {
+    /// A collector that draws if it is `illustrated`.
+    pub fn new(rate: SampleRate, illustrated: bool) -> Self {
+        Self {
+            log: GapLog::default(),
+            rate,
+            pictures: illustrated.then(Mutex::default),
+        }
+    }
+
+    /// The gaps, by start and then by channel.
+    pub fn records(&self) -> Vec<Record> {
+        self.log.records()
+    }
+
+    pub(super) fn take_picture(&self, record: &Record) -> Option<Picture> {
+        self.pictures
+            .as_ref()?
+            .lock()
+            .remove(&(record.start, record.channel))
+    }
+}
+
+impl Observer for Collector {
+    fn gap(&self, record: Record, closeup: Option<Closeup>) {
+        self.log.gap(record, None);
+        if let (Some(pictures), Some(closeup)) = (&self.pictures, closeup) {
+            let picture = Picture::new(&closeup, record.start..record.end, self.rate);
+            let mut pictures = pictures.lock();
+            pictures.insert((record.start, record.channel), picture);
+            if pictures.len() > MAX_PICTURES {
+                pictures.pop_last();
+            }
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Counts of gaps, for summaries.
+
+use std::fmt;
+use std::iter::Sum;
+
+use super::findings::{Fate, Row};
+use crate::dsp::{SampleRate, spans};
+
+/// Each class with what a summary calls one and several of it.
+const FATES: [(Fate, &str, &str); 5] = [
+    (Fate::Found, "dropout found", "dropouts found"),
+    (Fate::Repaired, "gap repaired", "gaps repaired"),
+    (
+        Fate::QuickFill,
+        "gap with a quick fill only",
+        "gaps with a quick fill only",
+    ),
+    (
+        Fate::Cut,
+        "inserted silence cut out",
+        "inserted silences cut out",
+    ),
+    (Fate::Skipped, "mark skipped", "marks skipped"),
+];
+
+/// How many gaps came to which end. Gaps that overlap in time count once, whatever their channels.
+/// It displays as a phrase, such as `3 gaps repaired (61.5 ms), 1 mark skipped`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally([(usize, f64); FATES.len()]);
+
+impl Tally {
+    pub(super) fn new(rows: &[Row], rate: SampleRate) -> Self {
+        Self(FATES.map(|(fate, ..)| {
+            // A skipped point marker is empty, and counts all the same.
+            let rows = rows.iter().filter(|row| row.fate() == fate);
+            let gaps = spans::union(
+                rows.map(|row| row.record.start..row.record.end.max(row.record.start + 1)),
+            );
+            let samples: i64 = gaps.iter().map(|gap| gap.end - gap.start).sum();
+            (gaps.len(), samples as f64 / f64::from(rate.hz()))
+        }))
+    }
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |Self(a), Self(b)| {
+            Self(std::array::from_fn(|fate| {
+                (a[fate].0 + b[fate].0, a[fate].1 + b[fate].1)
+            }))
+        })
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let phrase = |(&(count, seconds), (fate, one, several)): (&(usize, f64), _)| {
+            let name = if count == 1 { one } else { several };
+            match fate {
+                Fate::Skipped => format!("{count} {name}"),
+                _ => format!("{count} {name} ({})", duration(seconds)),
+            }
+        };
+        let phrases: Vec<_> = self
+            .0
+            .iter()
+            .zip(FATES)
+            .filter(|((count, _), _)| *count > 0)
+            .map(phrase)
+            .collect();
+        if phrases.is_empty() {
+            formatter.write_str("no gaps")
+        } else {
+            formatter.write_str(&phrases.join(", "))
+        }
+    }
+}
+
+/// A length in the unit that suits it.
+pub(super) fn duration(seconds: f64) -> String {
+    match seconds {
+        ..0.001 => format!("{:.2} ms", 1000.0 * seconds),
+        ..1.0 => format!("{:.1} ms", 1000.0 * seconds),
+        _ => format!("{seconds:.2} s"),
+    }
+}
