@@ -1,15 +1,22 @@
 //! The VST3 and CLAP plugin.
 
+mod blocks;
 mod gap_list;
 mod history;
+mod lacuna;
+mod marks;
 mod params;
 mod peaks;
+mod processor;
+mod remembered;
 mod schedule;
 mod shared;
 mod state;
+mod timeline;
 
 pub use gap_list::{Action, EditError, GapId, GapList, ListedGap, MAX_GAPS};
 pub use history::Counts;
+pub use lacuna::Lacuna;
 pub use params::{LacunaParams, Listen, MarkTiming};
 pub use peaks::{BIN_SAMPLES, Peak, Peaks};
 pub use shared::{Reporter, Shared, Status};

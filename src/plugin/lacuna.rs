@@ -1,0 +1,208 @@
+//! The plugin as hosts see it: identity, layouts and life cycle.
+
+use std::sync::Arc;
+
+use nice_plug::prelude::*;
+
+use super::params::LacunaParams;
+use super::processor::Processor;
+use super::remembered::Remembered;
+use super::shared::Shared;
+use super::state;
+use crate::dsp::SampleRate;
+use crate::stream::Format;
+
+const fn layout(channels: u32) -> AudioIOLayout {
+    AudioIOLayout {
+        main_input_channels: NonZeroU32::new(channels),
+        main_output_channels: NonZeroU32::new(channels),
+        ..AudioIOLayout::const_default()
+    }
+}
+
+/// The plugin.
+#[derive(Default)]
+pub struct Lacuna {
+    params: Arc<LacunaParams>,
+    shared: Arc<Shared>,
+    /// The layout and set-up, while the plugin is active.
+    setup: Option<(AudioIOLayout, BufferConfig)>,
+    /// Missing at a sample rate that cannot be repaired, where the audio passes unchanged.
+    processor: Option<Processor>,
+    /// Held here between activations.
+    remembered: Remembered,
+    /// The Lookahead that is in use, or for which a restart has been requested.
+    lookahead_ms: f32,
+}
+
+impl Lacuna {
+    /// Whether an activation repeats the current one in another mode. The bundles announce a
+    /// bounce in this way, on the audio thread, if the host does so without a restart.
+    fn changes_only_the_mode(&self, layout: &AudioIOLayout, config: &BufferConfig) -> bool {
+        self.setup.is_some_and(|(active_layout, active)| {
+            let process_mode = config.process_mode;
+            active_layout == *layout
+                && active.process_mode != process_mode
+                && *config
+                    == BufferConfig {
+                        process_mode,
+                        ..active
+                    }
+        })
+    }
+}
+
+impl Plugin for Lacuna {
+    const NAME: &'static str = "Lacuna";
+    const VENDOR: &'static str = "Lacuna";
+    const URL: &'static str = env!("CARGO_PKG_HOMEPAGE");
+    const EMAIL: &'static str = "";
+    const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+
+    /// Stereo comes first, because some hosts use only the first layout.
+    const AUDIO_IO_LAYOUTS: &'static [AudioIOLayout] = &[
+        layout(2),
+        layout(1),
+        layout(3),
+        layout(4),
+        layout(5),
+        layout(6),
+        layout(7),
+        layout(8),
+        layout(10),
+        layout(12),
+        layout(16),
+    ];
+    const MIDI_INPUT: MidiConfig = MidiConfig::Basic;
+    const SAMPLE_ACCURATE_AUTOMATION: bool = true;
+
+    type Editor = ();
+    type SysExMessage = ();
+    type BackgroundTask = ();
+
+    fn params(&self) -> Arc<dyn Params> {
+        self.params.clone()
+    }
+
+    fn filter_state(state: &mut PluginState) {
+        if let Err(error) = state::check(state) {
+            nice_error!("Lacuna refused the saved state and kept its settings: {error}");
+            state.params.clear();
+            state.fields.clear();
+        }
+    }
+
+    fn activate(
+        &mut self,
+        layout: &AudioIOLayout,
+        config: &BufferConfig,
+        context: &mut impl ActivateContext<Self>,
+    ) -> bool {
+        if self.changes_only_the_mode(layout, config) {
+            self.setup = Some((*layout, *config));
+            return true;
+        }
+        self.deactivate();
+        self.lookahead_ms = self.params.lookahead.value();
+        match SampleRate::new(config.sample_rate.round() as u32) {
+            Ok(rate) => {
+                let channels = layout.main_output_channels.map_or(0, NonZeroU32::get);
+                let Ok(format) = Format::new(rate, channels as usize, self.lookahead_ms) else {
+                    return false;
+                };
+                self.processor = Some(Processor::new(
+                    format,
+                    config.max_buffer_size as usize,
+                    &self.params,
+                    &self.shared,
+                    std::mem::take(&mut self.remembered),
+                ));
+                context.set_latency_samples(format.latency() as u32);
+            }
+            Err(error) => {
+                nice_error!("Lacuna passes the audio unchanged: {error}");
+                self.shared.refuse(error);
+                context.set_latency_samples(0);
+            }
+        }
+        self.setup = Some((*layout, *config));
+        true
+    }
+
+    fn reset(&mut self) {
+        if let Some(processor) = &mut self.processor {
+            processor.reset();
+        }
+    }
+
+    fn process(
+        &mut self,
+        buffer: &mut Buffer,
+        _: &mut AuxiliaryBuffers,
+        context: &mut impl ProcessContext<Self>,
+    ) -> ProcessStatus {
+        let (Some(processor), Some((_, config))) = (&mut self.processor, &self.setup) else {
+            return ProcessStatus::Normal;
+        };
+        let lookahead_ms = self.params.lookahead.value();
+        if std::mem::replace(&mut self.lookahead_ms, lookahead_ms) != lookahead_ms {
+            context.request_restart();
+        }
+        let offline = config.process_mode == ProcessMode::Offline;
+        let host = processor.host_time(context.transport(), offline);
+        let notes = std::iter::from_fn(|| context.next_event());
+        processor.process(buffer.as_slice(), host, notes);
+        ProcessStatus::Tail(processor.format().latency() as u32)
+    }
+
+    fn deactivate(&mut self) {
+        self.setup = None;
+        if let Some(processor) = self.processor.take() {
+            self.remembered = processor.into_remembered();
+        }
+    }
+}
+
+impl ClapPlugin for Lacuna {
+    const CLAP_ID: &'static str = "lacuna.dropout-repair";
+    const CLAP_DESCRIPTION: Option<&'static str> = Some("Finds audio dropouts and rebuilds them");
+    const CLAP_MANUAL_URL: Option<&'static str> = None;
+    const CLAP_SUPPORT_URL: Option<&'static str> = None;
+    const CLAP_FEATURES: &'static [ClapFeature] = &[
+        ClapFeature::AudioEffect,
+        ClapFeature::Restoration,
+        ClapFeature::Mono,
+        ClapFeature::Stereo,
+        ClapFeature::Surround,
+    ];
+
+    fn remote_controls(&self, context: &mut impl RemoteControlsContext) {
+        let params = &self.params;
+        context.add_section("Lacuna", |section| {
+            section.add_page("Repair", |page| {
+                page.add_param(&params.detect);
+                page.add_param(&params.sensitivity);
+                page.add_param(&params.method);
+                page.add_param(&params.crossfade);
+                page.add_param(&params.texture);
+                page.add_param(&params.listen);
+                page.add_param(&params.bypass);
+            });
+            section.add_page("Marks", |page| {
+                page.add_param(&params.mark);
+                page.add_param(&params.mark_channel);
+                page.add_param(&params.mark_timing);
+                page.add_param(&params.mark_length);
+            });
+        });
+    }
+}
+
+impl Vst3Plugin for Lacuna {
+    const VST3_CLASS_ID: [u8; 16] = *b"LacunaGapRepair1";
+    const VST3_SUBCATEGORIES: &'static [Vst3SubCategory] =
+        &[Vst3SubCategory::Fx, Vst3SubCategory::Restoration];
+}
+
+nice_export_clap!(Lacuna);
+nice_export_vst3!(Lacuna);

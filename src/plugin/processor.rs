@@ -1,0 +1,191 @@
+//! The audio thread's work. Only creating and dropping a [`Processor`] allocate or lock.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use nice_plug::prelude::{NoteEvent, Transport};
+
+use super::blocks::Blocks;
+use super::marks::{Marks, Moment};
+use super::params::{LacunaParams, Listen, MarkTiming};
+use super::remembered::Remembered;
+use super::shared::{Reporter, Shared};
+use super::timeline::{HostTime, Jump, Timeline};
+use crate::stream::{Engine, Format, Load, MAX_CHANNELS, Monitor};
+
+/// The hosts that are known to align with the output: Ardour and those built on it.
+const OUTPUT_ALIGNED_HOSTS: [&str; 3] = ["ardour", "mixbus", "livetrax"];
+
+/// One activation of the plugin.
+pub(super) struct Processor {
+    format: Format,
+    params: Arc<LacunaParams>,
+    shared: Arc<Shared>,
+    reporter: Reporter,
+    engine: Engine,
+    load: Load,
+    timeline: Timeline,
+    blocks: Blocks,
+    marks: Marks,
+    host_aligns_with_output: bool,
+}
+
+impl Processor {
+    pub fn new(
+        format: Format,
+        max_block: usize,
+        params: &Arc<LacunaParams>,
+        shared: &Arc<Shared>,
+        remembered: Remembered,
+    ) -> Self {
+        let engine = Engine::new(format, shared.clone());
+        Self {
+            format,
+            params: params.clone(),
+            shared: shared.clone(),
+            reporter: shared.connect(format),
+            load: engine.load(),
+            engine,
+            timeline: Timeline::new(max_block),
+            blocks: Blocks::default(),
+            marks: Marks::new(format, params, remembered),
+            host_aligns_with_output: host_aligns_with_output(),
+        }
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    pub fn into_remembered(self) -> Remembered {
+        self.marks.into_remembered()
+    }
+
+    /// Empties the delay line at the next block, whose position is not known yet.
+    pub fn reset(&mut self) {
+        self.timeline.reset();
+    }
+
+    /// Replaces a block by the output. The block is cut at each note and where a loop wraps.
+    pub fn process(
+        &mut self,
+        block: &mut [&mut [f32]],
+        mut host: HostTime,
+        notes: impl Iterator<Item = NoteEvent<()>>,
+    ) {
+        let Some(first) = block.first() else { return };
+        let length = first.len();
+        self.blocks.observe(first);
+        let mut notes = notes.peekable();
+        let mut start = 0;
+        while start < length {
+            let now = self.prepare(&host);
+            while let Some(note) = notes.next_if(|note| note.timing() as usize <= start) {
+                self.take_note(note, now);
+            }
+            let next_note = notes.peek().map_or(length, |note| note.timing() as usize);
+            let wrap = host.until_wrap().map_or(length, |samples| start + samples);
+            let end = length.min(next_note).min(wrap);
+            self.run(block, start..end, now);
+            host.advance(end - start);
+            start = end;
+        }
+    }
+
+    /// What the host says about the next block.
+    pub fn host_time(&self, transport: &Transport, offline: bool) -> HostTime {
+        let lead = if self.has_output_timing() {
+            self.format.latency()
+        } else {
+            0
+        };
+        HostTime {
+            position: transport.pos_samples(),
+            playing: transport.playing,
+            looped: transport
+                .loop_range_samples()
+                .map(|(start, end)| start..end),
+            offline,
+            lead: lead as i64,
+        }
+    }
+
+    fn has_output_timing(&self) -> bool {
+        match self.params.mark_timing.value() {
+            MarkTiming::Auto => self.host_aligns_with_output,
+            MarkTiming::Input => false,
+            MarkTiming::Output => true,
+        }
+    }
+
+    /// Brings the engine up to date with the transport and the parameters.
+    fn prepare(&mut self, host: &HostTime) -> Moment {
+        let fresh = self.timeline.is_fresh();
+        if let Some(jump) = self.timeline.follow(host, self.engine.position()) {
+            let position = match jump {
+                Jump::To(position) => position,
+                Jump::OffTimeline => self.shared.furthest(),
+            };
+            match fresh {
+                true => self.engine.reset(position),
+                false => self.engine.seek(position),
+            }
+            self.marks.jumped(position);
+        }
+        self.engine.set(self.params.settings());
+        self.engine.set_monitor(
+            match (self.params.bypass.value(), self.params.listen.value()) {
+                (true, _) => Monitor::Bypass,
+                (false, Listen::Output) => Monitor::Output,
+                (false, Listen::Difference) => Monitor::Difference,
+            },
+        );
+        let now = Moment {
+            output: (host.lead > 0).then(|| host.output(self.engine.position())),
+            on_timeline: self.timeline.is_on(),
+            offline: host.offline,
+            block: self.blocks.longest(),
+            accurate: self.blocks.are_accurate(),
+        };
+        self.marks
+            .follow_parameters(&mut self.engine, &self.params, now);
+        now
+    }
+
+    fn take_note(&mut self, note: NoteEvent<()>, now: Moment) {
+        match note {
+            NoteEvent::NoteOn { key, .. } => {
+                if let Some(key) = key.number() {
+                    self.marks.note_on(&mut self.engine, key, now);
+                }
+            }
+            NoteEvent::NoteOff { key, .. } | NoteEvent::Choke { key, .. } => {
+                self.marks.note_off(&mut self.engine, key.number());
+            }
+            _ => {}
+        }
+    }
+
+    fn run(&mut self, block: &mut [&mut [f32]], span: Range<usize>, now: Moment) {
+        let mut part: [&mut [f32]; MAX_CHANNELS] = Default::default();
+        for (part, samples) in part.iter_mut().zip(block) {
+            *part = &mut samples[span.clone()];
+        }
+        let part = &mut part[..self.format.channels()];
+        self.timeline.advance(span.len());
+        self.marks.advance(&mut self.engine, span.len(), now);
+        self.reporter
+            .input(self.engine.position(), now.on_timeline, part);
+        self.engine.process(part, now.offline);
+        self.reporter.worker_time(self.load.busy());
+    }
+}
+
+/// Goes by the executable and its folder: Ardour's helpers have names of their own.
+fn host_aligns_with_output() -> bool {
+    let executable = std::env::current_exe().unwrap_or_default();
+    executable.iter().rev().take(2).any(|part| {
+        let part = part.to_string_lossy().to_lowercase();
+        OUTPUT_ALIGNED_HOSTS.iter().any(|host| part.contains(host))
+    })
+}

@@ -1,0 +1,222 @@
+//! Works out where on the host's timeline each block of input belongs.
+//!
+//! A host that gives no position, or always the same one, is counted on from the last reset. Input
+//! that comes while the transport is stopped, scrubbed or at another speed is off the timeline.
+
+use std::ops::Range;
+
+use super::gap_list::MAX_POSITION;
+
+/// Positions that come in seconds or beats can round this many samples either way.
+const JITTER: u64 = 2;
+/// After this many jumps in successive blocks the position says nothing about the audio.
+const ERRATIC_JUMPS: u32 = 3;
+
+/// What the host says about a block.
+#[derive(Clone, Debug, Default)]
+pub(super) struct HostTime {
+    pub position: Option<i64>,
+    pub playing: bool,
+    pub looped: Option<Range<i64>>,
+    pub offline: bool,
+    /// How far the input is ahead of `position`: the latency if the host aligns with the output.
+    pub lead: i64,
+}
+
+impl HostTime {
+    fn reported(&self) -> i64 {
+        self.position
+            .unwrap_or(0)
+            .clamp(-MAX_POSITION, MAX_POSITION)
+    }
+
+    /// How many samples come before the input reaches the end of a loop, if it gets there before
+    /// the reported position does.
+    pub fn until_wrap(&self) -> Option<usize> {
+        let looped = self.active_loop().filter(|_| self.lead > 0)?;
+        Some((looped.end - self.input()) as usize)
+    }
+
+    pub fn advance(&mut self, samples: usize) {
+        let next = self.reported() + samples as i64;
+        self.position = self.position.map(|_| next);
+    }
+
+    /// The position of the output while the input is at `input`, even if the host's is stuck.
+    pub fn output(&self, input: i64) -> i64 {
+        self.reported() + input - self.input()
+    }
+
+    fn input(&self) -> i64 {
+        let input = self.reported() + self.lead;
+        match self.active_loop() {
+            Some(Range { start, end }) if input >= end => start + (input - end) % (end - start),
+            _ => input,
+        }
+    }
+
+    fn active_loop(&self) -> Option<Range<i64>> {
+        let looped = self.looped.clone()?;
+        let sane = -MAX_POSITION <= looped.start && looped.end <= MAX_POSITION;
+        (sane && looped.start < looped.end && self.reported() < looped.end).then_some(looped)
+    }
+}
+
+/// A break in the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Jump {
+    To(i64),
+    OffTimeline,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Timeline {
+    max_block: i64,
+    /// Whether the input is on the timeline. Unknown after a reset.
+    on: Option<bool>,
+    playing: bool,
+    has_played: bool,
+    /// The positions that the host reported for the previous block.
+    previous: Range<i64>,
+    /// The position that the host last jumped to.
+    anchor: i64,
+    successive_jumps: u32,
+}
+
+impl Timeline {
+    pub fn new(max_block: usize) -> Self {
+        Self {
+            max_block: max_block as i64,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.on == Some(true)
+    }
+
+    /// Whether the next block is the first since the start or a reset. It always jumps.
+    pub fn is_fresh(&self) -> bool {
+        self.on.is_none()
+    }
+
+    pub fn reset(&mut self) {
+        (self.on, self.successive_jumps) = (None, 0);
+    }
+
+    /// The block that was last followed had this length.
+    pub fn advance(&mut self, samples: usize) {
+        self.previous.end += samples as i64;
+    }
+
+    /// Takes a block that would otherwise begin at `position`.
+    pub fn follow(&mut self, host: &HostTime, position: i64) -> Option<Jump> {
+        let reported = host.reported();
+        let previous = std::mem::replace(&mut self.previous, reported..reported);
+        let toggled = std::mem::replace(&mut self.playing, host.playing) != host.playing;
+        self.has_played |= host.playing;
+
+        // A block that is split at automation reports later positions even if the host's is stuck.
+        let near_anchor = |at: i64| (0..self.max_block.max(1)).contains(&(at - self.anchor));
+        let steady = reported.abs_diff(previous.end) <= JITTER;
+        let stuck = (reported == self.anchor && near_anchor(previous.start))
+            || (steady && near_anchor(reported));
+        if self.is_on() && !toggled && stuck && host.active_loop().is_none() {
+            self.successive_jumps = 0;
+            return None;
+        }
+
+        let rolling = host.playing || host.position.is_none() || (host.offline && !self.has_played);
+        let moved = rolling && !steady && reported != previous.start;
+        self.successive_jumps = if moved {
+            self.successive_jumps.saturating_add(1)
+        } else {
+            0
+        };
+        let on = rolling && self.successive_jumps <= ERRATIC_JUMPS;
+        let changed = self.on.replace(on) != Some(on);
+        if changed || toggled || !steady {
+            self.anchor = reported;
+        }
+        if on {
+            (changed || host.input().abs_diff(position) > JITTER).then(|| Jump::To(host.input()))
+        } else {
+            changed.then_some(Jump::OffTimeline)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Jump::{OffTimeline, To};
+
+    /// The jumps, with the index of their block, for blocks of a position, length and playing flag.
+    fn jumps(template: HostTime, blocks: &[(i64, usize, bool)]) -> Vec<(usize, Jump)> {
+        let (mut timeline, mut position) = (Timeline::new(100), 0);
+        let follow = |(index, &(reported, length, playing))| {
+            let mut host = template.clone();
+            (host.position, host.playing) = (Some(reported), playing);
+            let jump = timeline.follow(&host, position);
+            timeline.advance(length);
+            if let Some(To(target)) = jump {
+                position = target;
+            }
+            position += length as i64;
+            Some((index, jump?))
+        };
+        blocks.iter().enumerate().filter_map(follow).collect()
+    }
+
+    fn playing(positions: &[i64]) -> Vec<(i64, usize, bool)> {
+        positions.iter().map(|at| (*at, 100, true)).collect()
+    }
+
+    #[test]
+    fn loops_and_seeks_jump_but_rounding_does_not() {
+        let blocks = playing(&[500, 601, 699, 500, 600, 9000]);
+        let expected = [(0, To(500)), (3, To(500)), (5, To(9000))];
+        assert_eq!(jumps(HostTime::default(), &blocks), expected);
+    }
+
+    #[test]
+    fn a_position_that_is_always_zero_is_counted_on() {
+        for (playing, offline) in [(true, false), (false, true)] {
+            let blocks = [(0, 100), (0, 30), (30, 70), (0, 500), (0, 100)];
+            let blocks = blocks.map(|(at, length)| (at, length, playing));
+            let host = HostTime {
+                offline,
+                ..HostTime::default()
+            };
+            assert_eq!(jumps(host, &blocks), [(0, To(0))]);
+        }
+    }
+
+    #[test]
+    fn a_stopped_transport_is_off_the_timeline() {
+        let blocks = [(7, false), (7, false), (7, true), (107, false), (0, false)];
+        let blocks = blocks.map(|(at, playing)| (at, 100, playing));
+        let expected = [(0, OffTimeline), (2, To(7)), (3, OffTimeline)];
+        assert_eq!(jumps(HostTime::default(), &blocks), expected);
+    }
+
+    #[test]
+    fn another_speed_does_not_break_the_input_at_every_block() {
+        let blocks = playing(&[0, 150, 300, 450, 600, 750, 900, 1000]);
+        let jumps = jumps(HostTime::default(), &blocks);
+        assert_eq!(jumps[4..], [(4, OffTimeline), (7, To(1000))]);
+    }
+
+    #[test]
+    fn input_that_leads_the_position_wraps_first() {
+        let host = HostTime {
+            lead: 200,
+            looped: Some(1000..1500),
+            ..HostTime::default()
+        };
+        let blocks = playing(&[1100, 1200, 1300, 1400, 1000, 1100]);
+        assert_eq!(jumps(host.clone(), &blocks), [(0, To(1300)), (2, To(1000))]);
+        let position = Some(1270);
+        assert_eq!(HostTime { position, ..host }.until_wrap(), Some(30));
+    }
+}

@@ -1,0 +1,56 @@
+//! Builds the VST3 and CLAP bundles.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::framework;
+use crate::project::{self, PACKAGE, Project};
+
+/// The bundles' names, as `bundler.toml` sets them.
+pub const BUNDLES: [&str; 2] = ["Lacuna.vst3", "Lacuna.clap"];
+
+/// Builds both bundles with these cargo options and returns their folder. With `universal`
+/// targets, each holds the code of all of them.
+pub fn bundle(project: &Project, options: &[&str], universal: &[&str]) -> Result<PathBuf> {
+    let override_path = format!("paths=[{:?}]", framework::patched(project)?);
+    // The bundler would also pack the tool if it found it beside the library.
+    let staging = project.target().join("staging");
+    project::empty_folder(&staging)?;
+    for target in target_options(universal) {
+        // The manifest lists no shared library, so this build and a plain one share no output file
+        // and neither makes the other stale.
+        let library = project::build(
+            project::cargo()
+                .args([
+                    "rustc",
+                    "--package",
+                    PACKAGE,
+                    "--lib",
+                    "--crate-type=cdylib",
+                ])
+                .args(["--config", &override_path])
+                .args(options)
+                .args(target),
+        )?;
+        project::copy(
+            &library,
+            &staging.join(library.strip_prefix(project.target())?),
+        )?;
+    }
+    let options: Vec<_> = options.iter().map(ToString::to_string).collect();
+    nice_plug_xtask::bundle(&staging, PACKAGE, &options, !universal.is_empty())?;
+    let bundled = project.target().join("bundled");
+    project::copy(&staging.join("bundled"), &bundled)?;
+    eprintln!("The bundles are in {}", bundled.display());
+    Ok(bundled)
+}
+
+/// For each build of a universal binary its `--target` option, or one build without.
+pub fn target_options(universal: &[&str]) -> Vec<Option<String>> {
+    if universal.is_empty() {
+        return vec![None];
+    }
+    let options = universal.iter().map(|name| format!("--target={name}"));
+    options.map(Some).collect()
+}
