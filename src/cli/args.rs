@@ -36,6 +36,20 @@ Examples:
   lacuna detect take.wav -o take.csv --format reaper
   lacuna detect tapes/ -o marks/";
 
+const EVALUATE_EXAMPLES: &str = "\
+Examples:
+  lacuna evaluate clean/
+  lacuna evaluate clean/ --method auto --lookahead 5,20,100,500
+  lacuna evaluate stereo.flac --one-channel --gap 20,200
+
+The protocol of the dictionary-learning paper:
+  lacuna evaluate clean/ --gap 5,10,15,20,25,30,35,40,45,50 --count 5
+
+The protocol of the tensor paper:
+  lacuna evaluate array/ --lookahead 4000 --loss 10 --gap 1,10,50,200
+  lacuna evaluate array/ --lookahead 4000 --loss 1,10,30,50,70 --gap 10
+  lacuna evaluate array/ --lookahead 4000 --loss 10 --gap 10 --channels 3";
+
 /// Finds audio dropouts and rebuilds them.
 #[derive(Parser)]
 #[command(name = "lacuna", version, after_help = EXAMPLES)]
@@ -52,6 +66,11 @@ pub enum Command {
     /// List the dropouts in audio files, as marks to review and repair from
     #[command(after_help = DETECT_EXAMPLES)]
     Detect(Detect),
+    /// Cut gaps into clean files, and print how well and how fast each method rebuilds them
+    #[command(after_help = EVALUATE_EXAMPLES)]
+    Evaluate(Evaluate),
+    /// Synthesise music, damage it, repair it, and print the result
+    Demo(Demo),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(lacuna completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -98,6 +117,50 @@ pub struct Detect {
     pub format: Option<MarksFormat>,
     #[command(flatten)]
     pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Evaluate {
+    /// Audio files without dropouts, or folders of them
+    #[arg(required = true, value_hint = ValueHint::AnyPath)]
+    pub clean: Vec<PathBuf>,
+    /// The methods to compare [default: all that suit the gaps]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', ignore_case = true, value_parser = method())]
+    pub method: Vec<Method>,
+    /// The lengths of the gaps
+    #[arg(long, value_name = "MS,...", value_delimiter = ',', default_value = "10,20,50", value_parser = within(0.01..=60_000.0))]
+    pub gap: Vec<f32>,
+    /// How many isolated gaps to cut into each file, as far as they fit
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub count: u16,
+    /// Lose each isolated gap in one channel only
+    #[arg(long)]
+    pub one_channel: bool,
+    /// Instead of isolated gaps, lose this share of each channel at random
+    #[arg(long, value_name = "PERCENT,...", value_delimiter = ',', conflicts_with_all = ["count", "one_channel"], value_parser = within(0.01..=90.0))]
+    pub loss: Vec<f32>,
+    /// The look-aheads to compare
+    #[arg(long, value_name = "MS,...", value_delimiter = ',', default_values_t = [DEFAULT_LOOKAHEAD_MS], value_parser = within(LOOKAHEAD_MS))]
+    pub lookahead: Vec<f32>,
+    /// Use only the first channels of each file
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    pub channels: Option<u8>,
+    /// Use at most this much from the start of each file
+    #[arg(long, default_value_t = 60.0, value_parser = within(1.0..=3600.0))]
+    pub seconds: f32,
+    /// Another number puts the gaps in other places
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Args)]
+pub struct Demo {
+    /// Where to leave clean.wav, damaged.wav and repaired.wav
+    #[arg(short, long, value_name = "FOLDER", default_value = "lacuna-demo", value_hint = ValueHint::DirPath)]
+    pub output: PathBuf,
+    /// Replace files of those names that no demo made
+    #[arg(short, long)]
+    pub force: bool,
 }
 
 /// What `repair` and `detect` share.
@@ -162,12 +225,12 @@ fn to_percent(share: f32) -> f32 {
     (100.0 * share).round()
 }
 
-pub fn method() -> impl TypedValueParser<Value = Method> {
+fn method() -> impl TypedValueParser<Value = Method> {
     PossibleValuesParser::new(Method::ALL.map(Method::name)).try_map(|name| name.parse::<Method>())
 }
 
 /// Parses a number in `range`.
-pub fn within(range: RangeInclusive<f32>) -> impl Fn(&str) -> Result<f32, String> + Clone {
+fn within(range: RangeInclusive<f32>) -> impl Fn(&str) -> Result<f32, String> + Clone {
     move |text| {
         let number = text.parse().ok().filter(|number| range.contains(number));
         number.ok_or_else(|| {

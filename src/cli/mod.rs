@@ -1,13 +1,16 @@
-//! The command line: arguments, batches and messages. It does no signal processing.
+//! The command line: arguments, batches and messages. Finding and repairing are the library's.
 
 mod args;
 mod batch;
 mod console;
+mod demo;
 mod detect;
+mod evaluate;
 mod output;
 mod plan;
 mod render;
 mod repair;
+mod sdr;
 mod timing;
 
 use std::io::Write;
@@ -31,6 +34,8 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Repair(arguments) => repair::run(&arguments),
         Command::Detect(arguments) => detect::run(&arguments),
+        Command::Evaluate(arguments) => evaluate::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Demo(arguments) => demo::run(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "lacuna", &mut script);

@@ -33,28 +33,7 @@ impl Plan {
         extension: impl Fn(&Path) -> Option<&'static str>,
     ) -> Result<Self> {
         let many = inputs.len() > 1 || inputs[0].is_dir();
-        let mut items = Vec::new();
-        for input in inputs {
-            let name = PathBuf::from(input.file_name().unwrap_or_default());
-            if input.is_dir() {
-                let under = if inputs.len() > 1 {
-                    name
-                } else {
-                    PathBuf::new()
-                };
-                items.extend(walk(input, &under, output));
-            } else {
-                items.push(Item {
-                    input: input.clone(),
-                    relative: name,
-                    output: None,
-                    obstacle: None,
-                });
-            }
-        }
-        if items.is_empty() {
-            bail!("there are no audio files in {}", inputs[0].display());
-        }
+        let mut items = list(inputs, output)?;
         let into_folder = output.is_some_and(|output| names_folder(output, many));
         match output {
             Some(folder) if into_folder => place(&mut items, folder, extension),
@@ -63,6 +42,33 @@ impl Plan {
         }
         Ok(Self { items, into_folder })
     }
+}
+
+/// The files that were named, and the audio files in the folders that were. `output` is not searched.
+pub fn list(inputs: &[PathBuf], output: Option<&Path>) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    for input in inputs {
+        let name = PathBuf::from(input.file_name().unwrap_or_default());
+        if input.is_dir() {
+            let under = if inputs.len() > 1 {
+                name
+            } else {
+                PathBuf::new()
+            };
+            items.extend(walk(input, &under, output));
+        } else {
+            items.push(Item {
+                input: input.clone(),
+                relative: name,
+                output: None,
+                obstacle: None,
+            });
+        }
+    }
+    if items.is_empty() {
+        bail!("there are no audio files in {}", inputs[0].display());
+    }
+    Ok(items)
 }
 
 fn names_folder(output: &Path, many: bool) -> bool {

@@ -118,6 +118,15 @@ impl Spec {
         }
     }
 
+    /// The block that holds `planes`, one for each channel.
+    pub fn join(&self, planes: &[Vec<f32>]) -> Vec<u8> {
+        let mut block = vec![0; planes[0].len() * self.frame_bytes()];
+        for (channel, plane) in planes.iter().enumerate() {
+            self.set(&mut block, channel, plane);
+        }
+        block
+    }
+
     /// Sets `samples` in one channel from the start of `block`, as far as both last.
     pub fn set(&self, block: &mut [u8], channel: usize, samples: &[f32]) {
         let width = self.encoding.bytes();
