@@ -4,8 +4,7 @@
 //! number of rate changes loses nothing. The audio thread reads the list through a triple buffer:
 //! it takes no lock, and old copies are freed by the next edit.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::collections::{BTreeMap, BTreeSet};
 
 use nice_plug::params::persist::PersistentField;
 use parking_lot::Mutex;
@@ -20,6 +19,9 @@ pub const MAX_GAPS: usize = 100_000;
 /// A bound on positions, in samples, that is years at any rate and leaves room to convert them.
 pub(super) const MAX_POSITION: i64 = 1 << 48;
 
+const RANGE_SLACK_MS: f32 = 50.0;
+const POINT_SLACK_MS: f32 = 100.0;
+
 /// Names a listed gap for as long as it is in the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GapId(u64);
@@ -30,6 +32,10 @@ pub struct GapId(u64);
 pub enum Action {
     /// Repair exactly these samples.
     Repair,
+    /// Repair it with its edges moved to the damage nearby, as for a label that was drawn by eye.
+    Rough,
+    /// Repair the damage near its start, or these samples if there is none.
+    Point,
     /// Leave alone any dropout that is detected here.
     Ignore,
 }
@@ -108,14 +114,20 @@ impl SavedGap {
     }
 }
 
-impl From<ListedGap> for Mark {
-    fn from(gap: ListedGap) -> Self {
-        Self {
-            intent: match gap.action {
+impl ListedGap {
+    fn mark(self, rate: SampleRate) -> Mark {
+        Mark {
+            intent: match self.action {
                 Action::Repair => Intent::Exact,
+                Action::Rough => Intent::Rough {
+                    slack: rate.samples(RANGE_SLACK_MS),
+                },
+                Action::Point => Intent::Point {
+                    slack: rate.samples(POINT_SLACK_MS),
+                },
                 Action::Ignore => Intent::Ignore,
             },
-            ..Self::exact(gap.channels, gap.start..gap.end)
+            ..Mark::exact(self.channels, self.start..self.end)
         }
     }
 }
@@ -126,27 +138,29 @@ impl From<ListedGap> for Mark {
 #[derive(Default)]
 pub struct GapList {
     contents: Mutex<Contents>,
-    revision: AtomicU64,
 }
 
 #[derive(Default)]
 struct Contents {
     gaps: BTreeMap<GapId, SavedGap>,
     next_id: u64,
+    revision: u64,
     subscriber: Option<(SampleRate, triple_buffer::Input<Schedule>)>,
 }
 
 impl Contents {
-    fn push(&mut self, gap: SavedGap) -> GapId {
-        let id = GapId(self.next_id);
-        self.next_id += 1;
-        self.gaps.insert(id, gap);
-        id
+    /// Completes an edit.
+    fn extend(&mut self, gaps: Vec<SavedGap>) {
+        let ids = (self.next_id..).map(GapId);
+        self.next_id += gaps.len() as u64;
+        self.gaps.extend(ids.zip(gaps));
+        self.revision += 1;
+        self.publish();
     }
 
     fn publish(&mut self) {
         if let Some((rate, audio_thread)) = &mut self.subscriber {
-            let marks = self.gaps.values().map(|gap| gap.at(*rate).into());
+            let marks = self.gaps.values().map(|gap| gap.at(*rate).mark(*rate));
             audio_thread.write(Schedule::new(marks.collect()));
         }
     }
@@ -155,7 +169,7 @@ impl Contents {
 impl GapList {
     /// A number that changes with every edit and every load of saved state.
     pub fn revision(&self) -> u64 {
-        self.revision.load(Ordering::Acquire)
+        self.contents.lock().revision
     }
 
     /// Every gap, in order of start.
@@ -167,38 +181,26 @@ impl GapList {
         gaps
     }
 
-    /// Adds a gap.
-    pub fn add(&self, gap: ListedGap, rate: SampleRate) -> Result<GapId, EditError> {
-        Ok(self.extend(&[gap], rate)?[0])
-    }
-
-    /// Adds all of these gaps, or none.
-    pub fn extend(&self, gaps: &[ListedGap], rate: SampleRate) -> Result<Vec<GapId>, EditError> {
-        let saved = gaps.iter().map(|gap| SavedGap::new(*gap, rate));
-        let saved = saved.collect::<Result<Vec<_>, _>>()?;
-        self.edit(|contents| match contents.gaps.len() + saved.len() {
-            total if total > MAX_GAPS => Err(EditError::TooMany(total)),
-            _ => Ok(saved.into_iter().map(|gap| contents.push(gap)).collect()),
-        })
-    }
-
-    /// Moves or resizes a gap, or changes its action. A gap that was removed stays removed.
-    pub fn replace(&self, id: GapId, gap: ListedGap, rate: SampleRate) -> Result<(), EditError> {
-        let saved = SavedGap::new(gap, rate)?;
-        self.edit(|contents| {
-            contents.gaps.entry(id).and_modify(|gap| *gap = saved);
-        });
+    /// Removes some gaps and adds others, in one step or not at all. This is how a gap is moved,
+    /// resized or ignored too. A gap that is gone already is passed over.
+    pub fn splice(
+        &self,
+        remove: &[GapId],
+        add: &[ListedGap],
+        rate: SampleRate,
+    ) -> Result<(), EditError> {
+        let add = add.iter().map(|gap| SavedGap::new(*gap, rate));
+        let add = add.collect::<Result<Vec<_>, _>>()?;
+        let mut contents = self.contents.lock();
+        let listed = remove.iter().filter(|id| contents.gaps.contains_key(id));
+        let remove: BTreeSet<_> = listed.collect();
+        let total = contents.gaps.len() - remove.len() + add.len();
+        if total > MAX_GAPS {
+            return Err(EditError::TooMany(total));
+        }
+        contents.gaps.retain(|id, _| !remove.contains(id));
+        contents.extend(add);
         Ok(())
-    }
-
-    /// Deletes a gap.
-    pub fn remove(&self, id: GapId) {
-        self.edit(|contents| contents.gaps.remove(&id));
-    }
-
-    /// Deletes every gap.
-    pub fn clear(&self) {
-        self.edit(|contents| contents.gaps.clear());
     }
 
     /// The audio thread's view of the list. It replaces any earlier one.
@@ -209,24 +211,13 @@ impl GapList {
         contents.publish();
         output
     }
-
-    fn edit<R>(&self, change: impl FnOnce(&mut Contents) -> R) -> R {
-        let mut contents = self.contents.lock();
-        let result = change(&mut contents);
-        contents.publish();
-        self.revision.fetch_add(1, Ordering::Release);
-        result
-    }
 }
 
 impl PersistentField<'_, Vec<SavedGap>> for GapList {
     fn set(&self, gaps: Vec<SavedGap>) {
-        self.edit(|contents| {
-            contents.gaps.clear();
-            for gap in gaps {
-                contents.push(gap);
-            }
-        });
+        let mut contents = self.contents.lock();
+        contents.gaps.clear();
+        contents.extend(gaps);
     }
 
     fn map<F: Fn(&Vec<SavedGap>) -> R, R>(&self, read: F) -> R {
@@ -255,7 +246,8 @@ mod tests {
     #[test]
     fn a_gap_keeps_its_time_through_rate_changes_and_saving() {
         let list = GapList::default();
-        list.add(gap(48_001, 48_961), rate(48_000)).unwrap();
+        list.splice(&[], &[gap(48_001, 48_961)], rate(48_000))
+            .unwrap();
         list.subscribe(rate(44_100));
         let loaded = GapList::default();
         loaded.set(list.map(Vec::clone));
@@ -266,27 +258,30 @@ mod tests {
     #[test]
     fn edits_reach_the_audio_thread() {
         let (list, rate) = (GapList::default(), rate(48_000));
-        let first = list.add(gap(500, 600), rate).unwrap();
+        list.splice(&[], &[gap(500, 600), gap(700, 800)], rate)
+            .unwrap();
         let mut audio_thread = list.subscribe(rate);
-        let second = list.add(gap(700, 800), rate).unwrap();
-        list.replace(second, gap(100, 200), rate).unwrap();
+        let [(first, _), (second, _)] = list.all(rate)[..] else {
+            panic!("two gaps were added")
+        };
+        list.splice(&[second], &[gap(100, 200)], rate).unwrap();
         let mut heard = || -> Vec<_> {
             let marks = audio_thread.read().overlapping(0..1000);
             marks.map(|mark| mark.start).collect()
         };
         assert_eq!(heard(), [100, 500]);
-        list.remove(first);
-        list.replace(first, gap(1, 2), rate).unwrap();
+        list.splice(&[first, first, second], &[], rate).unwrap();
         assert_eq!(heard(), [100]);
     }
 
     #[test]
     fn a_refused_edit_changes_nothing() {
         let (list, rate) = (GapList::default(), rate(48_000));
-        let id = list.add(gap(1, 2), rate).unwrap();
-        assert!(list.extend(&[gap(3, 4), gap(5, 5)], rate).is_err());
-        assert!(list.replace(id, gap(0, i64::MAX), rate).is_err());
-        let too_many = list.extend(&vec![gap(3, 4); MAX_GAPS], rate);
+        list.splice(&[], &[gap(1, 2)], rate).unwrap();
+        let id = list.all(rate)[0].0;
+        assert!(list.splice(&[id], &[gap(3, 4), gap(5, 5)], rate).is_err());
+        assert!(list.splice(&[id], &[gap(0, i64::MAX)], rate).is_err());
+        let too_many = list.splice(&[id], &vec![gap(3, 4); MAX_GAPS + 1], rate);
         assert_eq!(too_many, Err(EditError::TooMany(MAX_GAPS + 1)));
         assert_eq!(list.all(rate), [(id, gap(1, 2))]);
     }

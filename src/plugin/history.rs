@@ -8,38 +8,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::stream::{Closeup, Outcome, Record};
+use crate::stream::{Closeup, Record};
 
-/// The most gaps held, about 5 MB. Beyond it the oldest are dropped but stay counted.
+/// The most gaps held, about 5 MB. Beyond it the oldest are dropped.
 const MAX_RECORDS: usize = 50_000;
 /// The memory for close-ups, beyond which the oldest are dropped.
 const MAX_CLOSEUP_BYTES: usize = 4 << 20;
-
-/// How many gaps had each outcome, counting each channel separately.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    /// Fully repaired.
-    pub repaired: usize,
-    /// Given the quick fill, because the full repair was late or failed.
-    pub quick: usize,
-    /// Heard, because no fill was in time.
-    pub late: usize,
-    /// Left alone at the user's wish.
-    pub ignored: usize,
-}
-
-impl Counts {
-    fn change(&mut self, outcome: Outcome, by: isize) {
-        let count = match outcome {
-            Outcome::Repaired => &mut self.repaired,
-            Outcome::Quick | Outcome::Failed => &mut self.quick,
-            Outcome::Late => &mut self.late,
-            Outcome::Ignored => &mut self.ignored,
-            Outcome::Found | Outcome::NothingFound | Outcome::OutsideAudio => return,
-        };
-        *count = count.saturating_add_signed(by);
-    }
-}
 
 /// A stretch of the timeline that was played without a jump.
 #[derive(Clone, Debug)]
@@ -61,7 +35,6 @@ struct Entry {
 #[derive(Default)]
 pub(super) struct History {
     entries: BTreeMap<Key, Entry>,
-    counts: Counts,
     /// The entries that have a close-up, oldest first.
     pictured: VecDeque<Key>,
     closeup_bytes: usize,
@@ -73,10 +46,6 @@ pub(super) struct History {
 impl History {
     pub fn revision(&self) -> u64 {
         self.revision
-    }
-
-    pub fn counts(&self) -> Counts {
-        self.counts
     }
 
     pub fn records(&self) -> impl Iterator<Item = Record> {
@@ -104,7 +73,6 @@ impl History {
             self.remove(key);
         }
 
-        self.counts.change(record.outcome, 1);
         if let Some(closeup) = &closeup {
             self.closeup_bytes += bytes(closeup);
             self.pictured.push_back(key);
@@ -143,10 +111,8 @@ impl History {
 
     fn remove(&mut self, key: Key) {
         self.drop_closeup(key);
-        if let Some(entry) = self.entries.remove(&key) {
-            self.counts.change(entry.record.outcome, -1);
-            self.revision += 1;
-        }
+        self.entries.remove(&key);
+        self.revision += 1;
     }
 
     fn drop_closeup(&mut self, key: Key) {
@@ -169,8 +135,7 @@ impl History {
                 .map(|(key, entry)| (entry.reported, *key));
             let mut ages: Vec<_> = ages.collect();
             for (_, key) in ages.select_nth_unstable(MAX_RECORDS / 10).0 {
-                self.drop_closeup(*key);
-                self.entries.remove(key);
+                self.remove(*key);
             }
         }
     }
@@ -184,6 +149,7 @@ fn bytes(closeup: &Closeup) -> usize {
 mod tests {
     use super::*;
     use crate::detect::Kind;
+    use crate::stream::Outcome;
 
     fn record(channel: usize, span: Range<i64>, outcome: Outcome) -> Record {
         Record {
@@ -210,7 +176,7 @@ mod tests {
         history.insert(record(1, 16..30, Outcome::Late), None, 0);
         history.insert(record(0, 15..40, Outcome::Repaired), None, 0);
         assert_eq!(starts(&history), [0, 15, 40, 16]);
-        assert_eq!((history.counts().repaired, history.counts().late), (1, 3));
+        assert_eq!(history.records().nth(1).unwrap().outcome, Outcome::Repaired);
     }
 
     #[test]
@@ -228,11 +194,10 @@ mod tests {
         assert_eq!(starts(&history), [200, 300, 900]);
         history.drop_stale(9000, 1);
         assert_eq!(starts(&history), [200, 900]);
-        assert_eq!(history.counts().repaired, 2);
     }
 
     #[test]
-    fn memory_is_bounded_and_the_count_goes_on() {
+    fn memory_is_bounded_and_the_newest_are_kept() {
         let mut history = History::default();
         let gap = |index: i64| record(0, 10 * index..10 * index + 5, Outcome::Repaired);
         for index in 0..60_000 {
@@ -247,6 +212,6 @@ mod tests {
         assert!(closeups.map(|closeup| bytes(&closeup)).sum::<usize>() <= MAX_CLOSEUP_BYTES);
         assert!(history.closeup(&gap(59_900)).is_some());
         assert!((45_000..=MAX_RECORDS).contains(&history.records().count()));
-        assert_eq!(history.counts().repaired, 60_000);
+        assert_eq!(history.records().last(), Some(gap(59_999)));
     }
 }

@@ -15,7 +15,6 @@ mod state;
 mod timeline;
 
 pub use gap_list::{Action, EditError, GapId, GapList, ListedGap, MAX_GAPS};
-pub use history::Counts;
 pub use lacuna::Lacuna;
 pub use params::{LacunaParams, Listen, MarkTiming};
 pub use peaks::{BIN_SAMPLES, Peak, Peaks};

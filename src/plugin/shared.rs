@@ -10,7 +10,7 @@ use std::time::Duration;
 use nice_plug_egui::RepaintNotifier;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::history::{Counts, History, Pass};
+use super::history::{History, Pass};
 use super::peaks::{PeakWriter, Peaks};
 use crate::dsp::UnsupportedRate;
 use crate::stream::{Closeup, Format, Observer, Record};
@@ -78,7 +78,7 @@ impl Shared {
         }
     }
 
-    /// A number that changes whenever the records, their close-ups or the counts do.
+    /// A number that changes whenever the records or their close-ups do.
     pub fn revision(&self) -> u64 {
         self.up_to_date().history.revision()
     }
@@ -90,17 +90,12 @@ impl Shared {
         records
     }
 
-    /// How many gaps had each outcome. A gap that is played again counts once.
-    pub fn counts(&self) -> Counts {
-        self.up_to_date().history.counts()
-    }
-
     /// The audio around a gap. Only the latest few megabytes are kept.
     pub fn closeup(&self, record: &Record) -> Option<Arc<Closeup>> {
         self.locked.lock().history.closeup(record)
     }
 
-    /// Forgets the records and counts.
+    /// Forgets the records.
     pub fn clear_records(&self) {
         self.locked.lock().history.clear();
         self.repaint.request_repaint();
@@ -266,13 +261,13 @@ mod tests {
         let mut reporter = connect(&shared, 8000);
         play(&shared, &mut reporter, &[1000, 5000, 9000]);
         play(&shared, &mut reporter, &[1000, 5000, 9000]);
-        assert_eq!(shared.counts().repaired, 3);
+        assert_eq!(shared.records().len(), 3);
         let revision = shared.revision();
         play(&shared, &mut reporter, &[5000]);
         reporter.input(20_000, false, &[&mut [0.0; 100]]);
         assert_ne!(shared.revision(), revision);
         let starts: Vec<_> = shared.records().iter().map(|gap| gap.start).collect();
-        assert_eq!((starts, shared.counts().repaired), (vec![5000], 1));
+        assert_eq!(starts, [5000]);
     }
 
     #[test]
