@@ -5,6 +5,7 @@ pub mod burg;
 pub mod fft;
 pub mod gabor;
 mod lanes;
+pub mod matrix;
 pub mod planar;
 pub mod predict;
 mod rate;
