@@ -4,6 +4,7 @@ pub mod band;
 pub mod burg;
 pub mod fft;
 pub mod gabor;
+pub mod hermitian;
 mod lanes;
 pub mod matrix;
 pub mod planar;
@@ -11,5 +12,6 @@ pub mod predict;
 mod rate;
 pub mod spans;
 pub mod toeplitz;
+pub mod toeplitz_inverse;
 
 pub use rate::{SampleRate, UnsupportedRate};

@@ -1,11 +1,25 @@
 //! Rebuilds a channel from the others and from its own past and future.
+//!
+//! The spectra of related channels are modelled as Gaussian vectors. In each bin their covariance
+//! has a shape that changes slowly, learned from recorded audio, and levels that change with every
+//! frame. The fill is the set of samples that this model holds most likely: the shape ties it to
+//! the other channels, and the fine structure of the levels ties it to the audio on either side.
 
+mod evidence;
+mod group;
+mod grouping;
+mod precision;
+mod preconditioner;
 mod relation;
+mod scene;
+mod shape;
+mod solver;
 
 use std::ops::Range;
 
 use super::{Cancel, Excerpt, Track};
 use crate::dsp::spans;
+use group::Group;
 use relation::Relations;
 
 /// How much audio before a gap the model learns from, in milliseconds.
@@ -19,6 +33,7 @@ const LEAST_INTACT_SHARE: f32 = 0.25;
 #[derive(Default)]
 pub struct Memory {
     relations: Relations,
+    groups: Vec<Group>,
 }
 
 /// Says, for each wanted span of each track, whether other channels can help to rebuild it: they
@@ -29,7 +44,11 @@ pub fn supported(excerpt: &Excerpt, memory: &mut Memory) -> Vec<Vec<bool>> {
         return by_any;
     }
     memory.relations.observe(excerpt);
-    covered(excerpt, |a, b| memory.relations.linked(a, b))
+    grouping::regroup(&mut memory.groups, &memory.relations, excerpt);
+    covered(excerpt, |a, b| {
+        memory.relations.link(a, b).is_some()
+            && (memory.groups.iter()).any(|group| group.contains(a) && group.contains(b))
+    })
 }
 
 /// Whether each wanted span has enough recorded sound in the channels that `helps` its own.
@@ -61,5 +80,12 @@ fn covered(excerpt: &Excerpt, helps: impl Fn(usize, usize) -> bool) -> Vec<Vec<b
         .collect()
 }
 
-/// Rebuilds the wanted spans of all tracks together.
-pub fn complete(_excerpt: &mut Excerpt, _memory: &mut Memory, _cancel: &Cancel) {}
+/// Rebuilds the wanted spans that are [`supported`]. Other wanted spans may be written too.
+pub fn complete(excerpt: &mut Excerpt, memory: &mut Memory, cancel: &Cancel) {
+    let supported = supported(excerpt, memory);
+    for group in &mut memory.groups {
+        if (group.members.iter()).any(|member| supported[member.channel].contains(&true)) {
+            group.complete(excerpt, cancel);
+        }
+    }
+}

@@ -7,7 +7,7 @@ use std::f32::consts::PI;
 use std::ops::Range;
 
 use crate::dsp::fft::{Complex32, RealFft, fast_size};
-use crate::dsp::spans;
+use crate::dsp::{SampleRate, spans};
 use crate::inpaint::{Excerpt, Track};
 
 /// Long enough that microphones several metres apart share most of a frame.
@@ -18,10 +18,16 @@ const HIGHEST_HZ: usize = 8000;
 const REMEMBERED_FRAMES: f32 = 128.0;
 /// With fewer frames than this, chance cannot be told from a relation.
 const FEWEST_FRAMES: f32 = 2.0;
-/// The coherence that related channels exceed, however long they are observed.
-const LEAST_COHERENCE: f32 = 0.05;
-/// What held notes of separate sources reach by chance, times the number of frames observed.
-const CHANCE_COHERENCE_FRAMES: f32 = 2.0;
+/// The coherence in loud bins that related channels exceed, however long they are observed.
+const LEAST_IN_LOUD_BINS: f32 = 0.05;
+/// What held notes of separate sources add to it by chance, times the number of frames observed.
+const CHANCE_IN_LOUD_BINS: f32 = 3.0;
+/// As [`LEAST_IN_LOUD_BINS`], for the mean over all bins.
+const LEAST_IN_ALL_BINS: f32 = 0.01;
+/// As [`CHANCE_IN_LOUD_BINS`], for the mean over all bins.
+const CHANCE_IN_ALL_BINS: f32 = 0.3;
+/// A delay stands out if it explains this share of the phases that are steady.
+const LEAST_PEAK_SHARE: f32 = 0.25;
 /// Points of a frame at which two channels' masks are compared.
 const MASK_POINTS: usize = 256;
 
@@ -32,19 +38,24 @@ pub struct Relations {
     pairs: Vec<Pair>,
     /// Where the next frame starts, on the timeline of [`Excerpt::origin`].
     next_frame: Option<i64>,
+    frame_size: usize,
 }
 
 impl Relations {
     /// Takes in the frames of `excerpt` that no earlier call has seen.
     pub fn observe(&mut self, excerpt: &Excerpt) {
         let channels = excerpt.tracks.len();
-        let mut analyser = Analyser::new(excerpt);
-        let size = analyser.window.len();
+        let size = fast_size(excerpt.rate.samples(FRAME_MS));
+        let unseen = self.next_frame.map_or(0, |next| next - excerpt.origin);
+        let mut start = unseen.max(0) as usize;
+        if start + size >= excerpt.frames() {
+            return;
+        }
+        let mut analyser = Analyser::new(size, excerpt.rate);
+        self.frame_size = size;
         self.pairs
             .resize(pair_count(channels), Pair::new(analyser.bins));
         let reliable: Vec<_> = excerpt.tracks.iter().map(Track::reliable).collect();
-        let unseen = self.next_frame.map_or(0, |next| next - excerpt.origin);
-        let mut start = unseen.max(0) as usize;
         while start + size < excerpt.frames() {
             let frames: Vec<_> = (excerpt.tracks.iter().zip(&reliable))
                 .map(|(track, reliable)| analyser.frame(&track.samples, reliable, start))
@@ -61,9 +72,30 @@ impl Relations {
         self.pairs.iter_mut().for_each(Pair::judge);
     }
 
-    /// Whether two different channels have been seen to carry the same sound.
-    pub fn linked(&self, a: usize, b: usize) -> bool {
-        a != b && self.pairs[pair_count(a.max(b)) + a.min(b)].linked
+    /// How strongly two channels are related, if they differ and carry the same sound.
+    pub fn link(&self, a: usize, b: usize) -> Option<f32> {
+        (a != b && !self.pairs.is_empty()).then(|| self.pair(a, b).link)?
+    }
+
+    /// Samples by which the sound reaches channel `to` after `from`: zero if no delay stands out.
+    pub fn delay(&self, from: usize, to: usize) -> i64 {
+        let pair = self.pair(from, to);
+        let mut fft = RealFft::new(self.frame_size);
+        let (mut spectrum, mut correlation) = (pair.phases.clone(), vec![0.0; fft.size()]);
+        spectrum.resize(fft.bins(), Complex32::ZERO);
+        let most: f32 = spectrum.iter().map(|sum| 2.0 * sum.norm_sqr().sqrt()).sum();
+        fft.inverse(&mut spectrum, &mut correlation);
+        let half = self.frame_size as i64 / 2;
+        let height = |lag: i64| correlation[lag.rem_euclid(2 * half) as usize].abs();
+        let peak = (-half..half).max_by(|&a, &b| height(a).total_cmp(&height(b)));
+        let lag = peak
+            .filter(|&lag| height(lag) > LEAST_PEAK_SHARE * most)
+            .unwrap_or(0);
+        if to > from { lag } else { -lag }
+    }
+
+    fn pair(&self, a: usize, b: usize) -> &Pair {
+        &self.pairs[pair_count(a.max(b)) + a.min(b)]
     }
 }
 
@@ -88,14 +120,13 @@ struct Analyser {
 }
 
 impl Analyser {
-    fn new(excerpt: &Excerpt) -> Self {
-        let size = fast_size(excerpt.rate.samples(FRAME_MS));
+    fn new(size: usize, rate: SampleRate) -> Self {
         Self {
             fft: RealFft::new(size),
             window: (0..size)
                 .map(|n| (PI * n as f32 / size as f32).sin().powi(2))
                 .collect(),
-            bins: (size / 2).min(size * HIGHEST_HZ / excerpt.rate.hz() as usize),
+            bins: (size / 2).min(size * HIGHEST_HZ / rate.hz() as usize),
         }
     }
 
@@ -142,7 +173,8 @@ struct Pair {
     frames: f32,
     /// What `phases` reaches in squared magnitude by chance.
     chance: f32,
-    linked: bool,
+    /// The coherence, if it shows a relation.
+    link: Option<f32>,
 }
 
 impl Pair {
@@ -152,7 +184,7 @@ impl Pair {
             magnitudes: vec![[0.0; 2]; bins],
             frames: 0.0,
             chance: 0.0,
-            linked: false,
+            link: None,
         }
     }
 
@@ -171,20 +203,25 @@ impl Pair {
         self.chance = self.chance * kept * kept + shared * shared;
     }
 
+    /// Sources with few partials show in their loud bins alone. Weak relations show in all bins
+    /// together, where the chance agreement of a few held notes counts for little.
     fn judge(&mut self) {
-        let needed = LEAST_COHERENCE + CHANCE_COHERENCE_FRAMES / self.frames;
-        self.linked = self.frames >= FEWEST_FRAMES
-            && (self.coherence(0) > needed || self.coherence(1) > needed);
+        // Undoes the differencing, down to about 120 Hz.
+        let loudness = |side: usize, bin: usize| self.magnitudes[bin][side] / (bin + 8) as f32;
+        let [a, b] = [0, 1].map(|side| self.coherence(|bin| loudness(side, bin)));
+        let (loud, broad) = (a.max(b), self.coherence(|_| 1.0));
+        let related = self.frames >= FEWEST_FRAMES
+            && (loud > LEAST_IN_LOUD_BINS + CHANCE_IN_LOUD_BINS / self.frames
+                || broad > LEAST_IN_ALL_BINS + CHANCE_IN_ALL_BINS / self.frames);
+        self.link = related.then_some(loud.max(broad));
     }
 
-    /// From 0 by chance to 1, averaged over the bins in which one side of the pair is loud.
-    fn coherence(&self, side: usize) -> f32 {
+    /// From 0 by chance to 1, as a weighted mean over bins.
+    fn coherence(&self, weight: impl Fn(usize) -> f32) -> f32 {
         let (mut sum, mut total) = (0.0, f32::MIN_POSITIVE);
-        for (bin, (phase, magnitudes)) in self.phases.iter().zip(&self.magnitudes).enumerate() {
-            // Undoes the differencing, down to about 120 Hz.
-            let weight = magnitudes[side] / (bin + 8) as f32;
-            sum += weight * phase.norm_sqr();
-            total += weight;
+        for (bin, phase) in self.phases.iter().enumerate() {
+            sum += weight(bin) * phase.norm_sqr();
+            total += weight(bin);
         }
         (sum / total - self.chance) / (self.frames * self.frames - self.chance)
     }
