@@ -115,7 +115,7 @@ impl SavedGap {
 }
 
 impl ListedGap {
-    fn mark(self, rate: SampleRate) -> Mark {
+    pub(super) fn mark(self, rate: SampleRate) -> Mark {
         Mark {
             intent: match self.action {
                 Action::Repair => Intent::Exact,

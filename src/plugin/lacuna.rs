@@ -8,7 +8,7 @@ use super::params::LacunaParams;
 use super::processor::Processor;
 use super::remembered::Remembered;
 use super::shared::Shared;
-use super::state;
+use super::{editor, state};
 use crate::dsp::SampleRate;
 use crate::stream::Format;
 
@@ -76,12 +76,16 @@ impl Plugin for Lacuna {
     const MIDI_INPUT: MidiConfig = MidiConfig::Basic;
     const SAMPLE_ACCURATE_AUTOMATION: bool = true;
 
-    type Editor = ();
+    type Editor = editor::Editor;
     type SysExMessage = ();
     type BackgroundTask = ();
 
     fn params(&self) -> Arc<dyn Params> {
         self.params.clone()
+    }
+
+    fn editor(&mut self, _: AsyncExecutor<Self>) -> Option<Self::Editor> {
+        editor::create(self.params.clone(), self.shared.clone())
     }
 
     fn filter_state(state: &mut PluginState) {

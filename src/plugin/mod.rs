@@ -1,6 +1,7 @@
 //! The VST3 and CLAP plugin.
 
 mod blocks;
+pub mod editor;
 mod gap_list;
 mod history;
 mod lacuna;

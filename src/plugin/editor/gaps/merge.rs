@@ -1,0 +1,216 @@
+//! Joins the user's list and the stream's records into the rows that the window shows.
+
+use std::ops::Range;
+
+use super::{Region, Row, State};
+use crate::detect::Kind;
+use crate::dsp::SampleRate;
+use crate::plugin::{Action, ListedGap};
+use crate::stream::{Channels, Intent, Outcome, Record};
+
+/// Gaps in all channels whose edges agree this closely are shown as one. The detector's edges
+/// differ by a few samples where the audio happens to be near the damage's value.
+const SAME_EDGE_MS: f32 = 0.25;
+
+/// Records in order of start, with a way to find those in a region.
+#[derive(Default)]
+pub struct Records {
+    all: Vec<Record>,
+    /// Indices into `all`. The records of one channel never overlap.
+    by_channel: Vec<Vec<usize>>,
+}
+
+impl Records {
+    pub fn new(mut all: Vec<Record>, channels: usize) -> Self {
+        all.retain(|record| record.start < record.end && record.channel < channels);
+        let mut by_channel = vec![Vec::with_capacity(all.len() / channels); channels];
+        for (index, record) in all.iter().enumerate() {
+            by_channel[record.channel].push(index);
+        }
+        Self { all, by_channel }
+    }
+
+    pub fn within(&self, region: Region) -> impl Iterator<Item = &Record> {
+        self.indices(region).map(|index| &self.all[index])
+    }
+
+    fn indices(&self, region: Region) -> impl Iterator<Item = usize> {
+        let channels = &self.by_channel[region.channels.among(self.by_channel.len())];
+        channels.iter().flat_map(move |indices| {
+            let first = indices.partition_point(|&index| self.all[index].end <= region.start);
+            let later = indices[first..].iter().copied();
+            later.take_while(move |&index| self.all[index].start < region.end)
+        })
+    }
+}
+
+/// The rows in order of start. `listed` is in that order too.
+pub fn rows(listed: &[ListedGap], records: &Records, rate: SampleRate) -> Vec<Row> {
+    let mut rows = Vec::with_capacity(listed.len() + records.all.len());
+    let mut taken = vec![false; records.all.len()];
+    let mut overruled = Overruled::new(listed);
+    for &gap in listed {
+        let row = listed_row(gap, records, reach(gap, rate), &mut taken);
+        if gap.action != Action::Ignore || !overruled.by_mark(gap) {
+            rows.push(row);
+        }
+    }
+
+    let is_shown = |record: &Record| match record.outcome {
+        Outcome::NothingFound | Outcome::OutsideAudio => false,
+        // What is left of a mark that has been moved or deleted.
+        Outcome::Found => record.kind != Kind::Marked,
+        _ => true,
+    };
+    let free = records
+        .all
+        .iter()
+        .zip(taken)
+        .filter(|(record, taken)| !taken && is_shown(record));
+    let free: Vec<_> = free.map(|(record, _)| record).collect();
+    let (channels, tolerance) = (records.by_channel.len(), rate.samples(SAME_EDGE_MS) as i64);
+    let mut rest = &free[..];
+    while let [first, later @ ..] = rest {
+        let mut row = record_row(first);
+        rest = match rest.split_at_checked(channels) {
+            Some((group, after)) if channels > 1 && is_one_gap(group, tolerance) => {
+                row.region.channels = Channels::All;
+                for record in &group[1..] {
+                    row.region.end = row.region.end.max(record.end);
+                    row.confidence = row.confidence.max(record.confidence);
+                    row.state = row.state.max(state(record));
+                }
+                after
+            }
+            _ => later,
+        };
+        rows.push(row);
+    }
+    if !listed.is_empty() {
+        rows.sort_by_key(|row| row.region.start);
+    }
+    rows
+}
+
+/// The region in which a listed gap may end up being repaired.
+pub fn reach(gap: ListedGap, rate: SampleRate) -> Region {
+    let slack = match gap.mark(rate).intent {
+        Intent::Rough { slack } | Intent::Point { slack } => slack as i64,
+        Intent::Exact | Intent::Ignore => 0,
+    };
+    Region {
+        start: gap.start - slack,
+        end: gap.end + slack,
+        channels: gap.channels,
+    }
+}
+
+/// The row for a listed gap. The records that it stands for are noted as `taken`.
+fn listed_row(gap: ListedGap, records: &Records, reach: Region, taken: &mut [bool]) -> Row {
+    let mut row = Row {
+        region: gap.into(),
+        state: State::Ignored,
+        kind: Kind::Marked,
+        confidence: 1.0,
+        method: None,
+        listed: Some(gap),
+    };
+    let mut repaired: Option<Range<i64>> = None;
+    for index in records.indices(reach) {
+        let record = &records.all[index];
+        let detected = record.kind != Kind::Marked;
+        if gap.action == Action::Ignore {
+            if detected {
+                (row.kind, row.confidence, taken[index]) = (record.kind, record.confidence, true);
+            }
+            continue;
+        }
+        // A detection that reaches beyond an exact mark is repaired too, so it keeps its own row.
+        let sticks_out = record.start < gap.start || record.end > gap.end;
+        let is_current = state(record) != State::Pending;
+        taken[index] |= !(detected && sticks_out && is_current && gap.action == Action::Repair);
+        if is_current {
+            row.state = row.state.max(state(record));
+            row.method = row.method.or(record.method);
+            let so_far = repaired.unwrap_or(record.start..record.end);
+            repaired = Some(so_far.start.min(record.start)..so_far.end.max(record.end));
+        }
+    }
+    match (gap.action, repaired) {
+        (Action::Ignore, _) | (Action::Repair, Some(_)) => {}
+        (_, Some(snapped)) => (row.region.start, row.region.end) = (snapped.start, snapped.end),
+        (_, None) => row.state = State::Pending,
+    }
+    row
+}
+
+fn record_row(record: &Record) -> Row {
+    Row {
+        region: Region {
+            channels: Channels::One(record.channel),
+            start: record.start,
+            end: record.end,
+        },
+        state: state(record),
+        kind: record.kind,
+        confidence: record.confidence,
+        method: record.method,
+        listed: None,
+    }
+}
+
+/// The state of a record that no entry in the list tells the stream to ignore.
+fn state(record: &Record) -> State {
+    match record.outcome {
+        Outcome::Repaired => State::Repaired,
+        Outcome::Quick => State::Quick,
+        Outcome::Failed => State::Failed,
+        Outcome::Late => State::Late,
+        _ => State::Pending,
+    }
+}
+
+fn is_one_gap(group: &[&Record], tolerance: i64) -> bool {
+    let first = group[0];
+    let agrees = |record: &&Record| {
+        record.start - first.start <= tolerance && (record.end - first.end).abs() <= tolerance
+    };
+    let channels = || {
+        group
+            .iter()
+            .fold(0_u32, |bits, record| bits | 1 << record.channel)
+    };
+    group.iter().all(agrees) && channels().count_ones() as usize == group.len()
+}
+
+/// Finds the ignored gaps that have a mark on top, as a detection has once its edges are dragged.
+/// Only the mark is shown.
+struct Overruled<'a> {
+    /// The entries that start after every gap asked about so far.
+    ahead: &'a [ListedGap],
+    /// The marks that may still overlap a later gap.
+    near: Vec<ListedGap>,
+}
+
+impl<'a> Overruled<'a> {
+    fn new(listed: &'a [ListedGap]) -> Self {
+        Self {
+            ahead: listed,
+            near: Vec::new(),
+        }
+    }
+
+    /// Gaps must come in order of start.
+    fn by_mark(&mut self, gap: ListedGap) -> bool {
+        let begun;
+        (begun, self.ahead) = self
+            .ahead
+            .split_at(self.ahead.partition_point(|mark| mark.start < gap.end));
+        self.near
+            .extend(begun.iter().filter(|mark| mark.action != Action::Ignore));
+        self.near.retain(|mark| mark.end > gap.start);
+        self.near
+            .iter()
+            .any(|&mark| mark.channels == gap.channels && Region::from(mark).overlaps(gap.into()))
+    }
+}

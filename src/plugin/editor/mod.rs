@@ -1,0 +1,55 @@
+//! The plugin's window.
+//!
+//! It shares no lock with the audio thread, and draws only on input or when [`Shared::repaint`] is
+//! raised. `gaps` holds what is shown and makes every edit; the other parts draw it and return
+//! commands.
+
+mod app;
+mod closeup;
+mod controls;
+mod drag;
+mod exchange;
+mod gaps;
+mod header;
+mod headless;
+mod list;
+mod notices;
+#[cfg(test)]
+mod tests;
+mod theme;
+mod timeline;
+mod view;
+mod widgets;
+mod window;
+
+use std::sync::Arc;
+
+use app::{App, DEFAULT_SIZE, LEAST_SIZE};
+pub use headless::Headless;
+use nice_plug::editor::ResizeHint;
+use nice_plug::editor::dpi::LogicalSize;
+use nice_plug_egui::{EguiEditor, EguiEditorState, EguiNiceSettings, create_egui_editor};
+pub use window::Window;
+
+use super::{LacunaParams, Shared};
+
+/// The editor, as the plugin hands it to the framework.
+pub type Editor = EguiEditor<Window>;
+
+/// Makes the editor. It opens no window until the host asks for one.
+pub fn create(params: Arc<LacunaParams>, shared: Arc<Shared>) -> Option<Editor> {
+    let logical = |size: egui::Vec2| LogicalSize::new(size.x, size.y);
+    let settings = EguiNiceSettings {
+        title: "Lacuna".to_owned(),
+        resize_hint: ResizeHint::resizable().with_min_logical_size(logical(LEAST_SIZE)),
+        ..EguiNiceSettings::default()
+    };
+    let state = EguiEditorState::from_size(logical(DEFAULT_SIZE), 1.0);
+    let repaint = shared.repaint.clone();
+    create_egui_editor(
+        state,
+        repaint,
+        settings,
+        Window::new(App::new(params, shared)),
+    )
+}
