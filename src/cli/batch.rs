@@ -1,12 +1,13 @@
 //! Runs a command on all its inputs, and tells the user how it goes.
 
 use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use lacuna::files::audio::Reader;
 use lacuna::files::report::{self, Audit, Entry, Findings, Tally};
@@ -40,7 +41,7 @@ impl Job<'_> {
         if self.into_folder {
             fs::create_dir_all(folder_of(path)).with_context(|| cannot_write(path))?;
         }
-        self.guard.create(path)
+        self.guard.create(path, Some(&self.item.input))
     }
 
     /// Moves the bar to where `reader` is in pass number `pass`, counted from 0, of `passes`.
@@ -100,10 +101,7 @@ pub fn run(
                 bytes: size(item),
                 shown_bytes: 0,
             };
-            let result = item
-                .obstacle
-                .clone()
-                .map_or_else(|| work(&mut job), |obstacle| Err(anyhow!(obstacle)));
+            let result = attempt(&mut job, &work);
             job.show(job.bytes);
             let result = result.map_err(|error| format!("{error:#}"));
             let entry = Entry {
@@ -162,6 +160,15 @@ pub fn run(
     })
 }
 
+/// Runs `work`, unless the input is hopeless. A decoder that panics costs its own file only.
+fn attempt(job: &mut Job, work: impl Fn(&mut Job) -> Result<Findings>) -> Result<Findings> {
+    if let Some(obstacle) = &job.item.obstacle {
+        bail!("{obstacle}");
+    }
+    catch_unwind(AssertUnwindSafe(|| work(job)))
+        .unwrap_or_else(|_| bail!("the file could not be handled because of an internal error"))
+}
+
 /// Starts the report before the work, so that a wrong name costs no time.
 fn start_report(path: &Path, plan: &Plan, guard: &Guard) -> Result<(report::Format, Output)> {
     let format = report::Format::for_path(path)
@@ -179,7 +186,7 @@ fn start_report(path: &Path, plan: &Plan, guard: &Guard) -> Result<(report::Form
     if outputs.any(|output| output.file_name() == path.file_name() && same_folder(output)) {
         bail!("{} is both an output and the report", path.display());
     }
-    Ok((format, guard.create(path)?))
+    Ok((format, guard.create(path, None)?))
 }
 
 fn announce(entry: &Entry, quiet: bool) {

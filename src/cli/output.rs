@@ -42,8 +42,8 @@ impl Guard {
         Self { inputs, force }
     }
 
-    /// Starts a file in a folder that exists.
-    pub fn create(&self, path: &Path) -> Result<Output> {
+    /// Starts a file in a folder that exists. A new one is no more public than its `source`.
+    pub fn create(&self, path: &Path, source: Option<&Path>) -> Result<Output> {
         let name = path.display();
         let existing = path.metadata().ok();
         // Writing through a link replaces its target, as a plain write would.
@@ -58,13 +58,12 @@ impl Guard {
         }
         let mut builder = tempfile::Builder::new();
         builder.prefix(".lacuna-").suffix(".part");
-        let create = |path: &Path| {
-            File::options()
-                .read(true)
-                .write(true)
-                .create_new(true)
-                .open(path)
-        };
+        let mut options = File::options();
+        options.read(true).write(true).create_new(true);
+        if let Some(source) = source.and_then(|source| source.metadata().ok()) {
+            inherit_privacy(&mut options, &source);
+        }
+        let create = |path: &Path| options.open(path);
         let mut unfinished = UNFINISHED.lock();
         let temporary = builder
             .make_in(folder_of(&target), create)
@@ -84,6 +83,16 @@ impl Guard {
         })
     }
 }
+
+#[cfg(unix)]
+fn inherit_privacy(options: &mut fs::OpenOptions, source: &fs::Metadata) {
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+    options.mode(source.mode() & 0o066 | 0o600);
+}
+
+/// Elsewhere a new file takes its rights from its folder.
+#[cfg(not(unix))]
+fn inherit_privacy(_: &mut fs::OpenOptions, _: &fs::Metadata) {}
 
 /// A file that is being written under a temporary name. Dropping it deletes it.
 pub struct Output {

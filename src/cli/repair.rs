@@ -81,6 +81,9 @@ fn repair(job: &mut Job, arguments: &Repair) -> Result<Findings> {
 
     let mut findings = Findings::new(&reader, &collector, overview);
     findings.notices.extend(notices);
+    if markers.is_empty() && !settings(arguments).detect {
+        findings.notices.push("the list of marks is empty".into());
+    }
     findings.method = Some(arguments.method);
     findings.add_cuts(cuts, &found);
     findings.add_labels(&markers);

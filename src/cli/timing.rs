@@ -64,3 +64,61 @@ fn first_overlap<'a>(sorted: &'a [Range<i64>], span: &Range<i64>) -> Option<&'a 
         .get(sorted.partition_point(|other| other.end <= span.start))
         .filter(|other| other.start < span.end)
 }
+
+#[cfg(test)]
+mod tests {
+    use lacuna::stream::{Channels, Outcome};
+
+    use super::*;
+
+    fn found(channel: usize, span: Range<i64>, kind: Kind) -> Record {
+        Record {
+            channel,
+            start: span.start,
+            end: span.end,
+            kind,
+            confidence: 1.0,
+            method: None,
+            outcome: Outcome::Found,
+        }
+    }
+
+    fn exact(span: Range<i64>) -> Mark {
+        Mark::exact(Channels::All, span)
+    }
+
+    #[test]
+    fn only_silence_inserted_into_all_channels_is_cut() {
+        let records = [
+            found(0, 100..200, Kind::Inserted),
+            found(1, 101..203, Kind::Inserted),
+            found(0, 500..600, Kind::Inserted),
+            found(1, 500..600, Kind::Zeros),
+            found(0, 900..950, Kind::Inserted),
+            found(1, 900..950, Kind::Inserted),
+        ];
+        assert_eq!(cuts(&records, 2, None).spans(), [101..200, 900..950]);
+        let marked = cuts(&records, 2, Some(&[exact(910..920)]));
+        assert_eq!(marked.spans(), std::slice::from_ref(&(900..950)));
+    }
+
+    #[test]
+    fn marks_move_with_the_audio_and_those_on_a_cut_are_dropped() {
+        let cuts = Cuts::new([100..200, 900..950]);
+        let rough = Mark {
+            intent: Intent::Rough { slack: 10 },
+            ..exact(895..955)
+        };
+        let marks = [
+            exact(10..20),
+            exact(100..200),
+            exact(150..260),
+            rough,
+            exact(1000..1010),
+        ];
+        assert_eq!(
+            marks_after(&cuts, &marks),
+            [exact(10..20), exact(100..160), exact(850..860)]
+        );
+    }
+}

@@ -30,7 +30,8 @@ pub fn run(arguments: &Demo) -> Result<()> {
     let folder = &arguments.output;
     fs::create_dir_all(folder).with_context(|| cannot_write(folder))?;
     let paths = NAMES.map(|name| folder.join(name));
-    let create = |path: &Path| Guard::new([], arguments.force || is_from_demo(path)).create(path);
+    let create =
+        |path: &Path| Guard::new([], arguments.force || is_from_demo(path)).create(path, None);
     let outputs = paths
         .iter()
         .map(|path| create(path))

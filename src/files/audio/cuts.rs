@@ -74,3 +74,31 @@ impl Cuts {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_mappings_agree_with_the_frames_that_are_kept() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let cuts = Cuts::new(
+                (0..6)
+                    .map(|_| (random.i64(0..250), random.i64(0..30)))
+                    .map(|(start, length)| start..start + length),
+            );
+            let (input, mut output): (Vec<u8>, Vec<u8>) = ((0..250).collect(), Vec::new());
+            for block in input.chunks(random.usize(1..100)) {
+                let mut kept = block.to_vec();
+                cuts.apply(&mut kept, block[0].into(), 1);
+                output.extend(kept);
+            }
+            assert_eq!(cuts.to_output(250), output.len() as i64);
+            for (position, origin) in (0..).zip(output) {
+                assert_eq!(cuts.to_input(position), origin.into());
+                assert_eq!(cuts.to_output(origin.into()), position);
+            }
+        }
+    }
+}

@@ -203,3 +203,62 @@ impl Interleaved<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stored(encoding: Encoding, value: f64) -> Vec<u8> {
+        let mut sample = vec![0; encoding.bytes];
+        encoding.encode(value, &mut sample);
+        sample
+    }
+
+    #[test]
+    fn overs_are_limited_and_never_wrap() {
+        let integer = |number, bytes, bits| Encoding::new(number, bytes, bits).unwrap();
+        let cases: [(_, &[u8], &[u8]); 5] = [
+            (integer(Number::Unsigned, 1, 8), &[0xFF], &[0]),
+            (integer(Number::Signed, 2, 16), &[0xFF, 0x7F], &[0, 0x80]),
+            (
+                integer(Number::Signed, 3, 20),
+                &[0xF0, 0xFF, 0x7F],
+                &[0, 0, 0x80],
+            ),
+            (
+                Encoding::INT_24.stored(Number::Signed, true),
+                &[0x7F, 0xFF, 0xFF],
+                &[0x80, 0, 0],
+            ),
+            (
+                integer(Number::Signed, 4, 32),
+                &[0xFF, 0xFF, 0xFF, 0x7F],
+                &[0, 0, 0, 0x80],
+            ),
+        ];
+        for (encoding, highest, lowest) in cases {
+            for over in [1.0, 1.5, 1e30] {
+                assert_eq!(stored(encoding, over), highest);
+                assert_eq!(stored(encoding, -over), lowest);
+            }
+        }
+    }
+
+    #[test]
+    fn every_integer_survives_decoding_and_encoding() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let (bytes, number) = (
+                random.usize(1..=4),
+                [Number::Signed, Number::Unsigned][random.usize(..2)],
+            );
+            let encoding = Encoding::new(number, bytes, 8 * bytes as u32)
+                .unwrap()
+                .stored(number, random.bool());
+            let (sample, mut value): (Vec<_>, _) =
+                ((0..bytes).map(|_| random.u8(..)).collect(), Vec::new());
+            encoding.decode(&sample, 0, 1, &mut value, |value| value);
+            assert_eq!(stored(encoding, value[0]), sample);
+        }
+    }
+}

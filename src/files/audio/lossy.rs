@@ -79,7 +79,8 @@ impl LossyReader {
             .make_audio_decoder(parameters, &AudioDecoderOptions::default().gapless(true))
             .map_err(|_| {
                 AudioError::Unsupported(
-                    "its codec is not supported; MP3, AAC-LC and Vorbis are".into(),
+                    "its codec is not supported; MP3, Vorbis, and AAC-LC in mono or stereo are"
+                        .into(),
                 )
             })?;
 

@@ -202,14 +202,13 @@ impl List {
 
     fn holds_marker(&mut self, row: &Row) -> Result<bool, String> {
         let (origin, opening) = (self.columns.origin, row.field(0));
+        // A title or a comment has no time where a marker would, so a spoilt marker is neither.
+        let has_time = (0..2).any(|next| looks_like_time(row.field(self.columns.start + next)));
+        let is_comment = opening.starts_with('#') && !has_time;
         if origin == Origin::Audacity {
-            let is_title = row.line < self.first.line
-                && !opening
-                    .split_whitespace()
-                    .next()
-                    .is_some_and(looks_like_time);
+            let is_title = row.line < self.first.line && !has_time;
             let holds_frequencies = opening == "\\";
-            return Ok(!is_title && !holds_frequencies && !opening.starts_with('#'));
+            return Ok(!is_title && !holds_frequencies && !is_comment);
         }
         if origin == Origin::Rx
             && let Some(format) = key(&row.fields.concat()).strip_prefix("timeformat")
@@ -226,8 +225,6 @@ impl List {
             };
             return Ok(false);
         }
-        let is_comment =
-            origin == Origin::Native && self.columns.start == 0 && opening.starts_with('#');
         // Lists that were joined end to end repeat their header.
         Ok(row.line > self.first.line && !is_comment && row.fields != self.first.fields)
     }
@@ -235,8 +232,8 @@ impl List {
     fn span(&self, [start, end, length]: [&str; 3]) -> Result<(Time, Time), String> {
         let from = self.unit.parse(start)?;
         let to = match (end, length) {
-            ("", _) if self.columns.origin == Origin::Native => {
-                return Err("end_sample is missing".into());
+            ("", _) if matches!(self.columns.origin, Origin::Native | Origin::Audacity) => {
+                return Err("the end is missing".into());
             }
             ("", "") => from,
             ("", length) => from.after(self.unit.parse(length)?, self.rate),

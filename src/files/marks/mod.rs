@@ -31,9 +31,9 @@ use crate::stream::{Channels, Intent, Mark};
 /// The largest list in text: about a million marks.
 const MAX_TEXT_BYTES: u64 = 64 << 20;
 /// How far from the damage the edge of a range that was drawn by eye may lie.
-const RANGE_SLACK_MS: f32 = 50.0;
+pub const RANGE_SLACK_MS: f32 = 50.0;
 /// How far from the damage a point marker may lie.
-const POINT_SLACK_MS: f32 = 100.0;
+pub const POINT_SLACK_MS: f32 = 100.0;
 
 /// One entry of a marker file.
 #[derive(Clone, Debug, PartialEq)]

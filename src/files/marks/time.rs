@@ -47,7 +47,8 @@ impl Unit {
         if text.is_empty() {
             return Err("a time is missing".into());
         }
-        if text.starts_with(['-', '\u{2212}']) {
+        if text.starts_with(['-', '\u{2212}']) && text.ends_with(|last: char| last.is_ascii_digit())
+        {
             return Err(format!("{} is negative", quoted(text)));
         }
         match self {

@@ -1,0 +1,20 @@
+//! Any bytes give sound marks or an error of one line.
+
+#![no_main]
+
+use std::io::Cursor;
+
+use lacuna::dsp::SampleRate;
+use lacuna::files::marks;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    match marks::parse(Cursor::new(bytes), SampleRate::new(48_000).unwrap(), 2) {
+        Ok(markers) => {
+            for mark in markers.iter().map(|marker| marker.mark) {
+                assert!(0 <= mark.start && mark.start <= mark.end && mark.end < 1 << 48);
+                assert!(!mark.channels.among(2).is_empty());
+            }
+        }
+        Err(error) => assert!(!error.to_string().contains(['\n', '\r'])),
+    }
+});

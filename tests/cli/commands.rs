@@ -1,0 +1,107 @@
+//! The demo, the evaluation, help and completions.
+
+use crate::samples::{Pcm, clean};
+use crate::sandbox::Sandbox;
+
+#[test]
+fn the_demo_finds_and_improves_every_dropout_as_repair_does() {
+    let sandbox = Sandbox::new();
+    sandbox.write("lacuna-demo/clean.wav", sandbox.read("in.wav"));
+    sandbox.refuses("demo", "--force");
+    sandbox.run("demo --force");
+    let (table, _) = sandbox.run("demo");
+    let rows: Vec<_> = table.lines().filter(|line| line.ends_with(" dB")).collect();
+    assert_eq!(rows.len(), 7, "{table}");
+    for row in rows {
+        let sdr_db: f32 = row.split_whitespace().nth_back(1).unwrap().parse().unwrap();
+        assert!(sdr_db > 10.0, "{table}");
+    }
+    sandbox.run("repair lacuna-demo/damaged.wav -o again.wav");
+    assert!(sandbox.read("again.wav") == sandbox.read("lacuna-demo/repaired.wav"));
+    assert_eq!(
+        sandbox
+            .run("detect lacuna-demo/clean.wav")
+            .0
+            .lines()
+            .count(),
+        1
+    );
+}
+
+/// The rows of the table, without the times.
+fn evaluate(sandbox: &Sandbox, options: &str) -> Vec<Vec<String>> {
+    let (table, _) = sandbox.run(&format!("evaluate clean.wav {options}"));
+    table
+        .lines()
+        .skip(1)
+        .map(|line| line.split_whitespace().take(6).map(str::to_owned).collect())
+        .collect()
+}
+
+#[test]
+fn an_evaluation_has_a_row_for_each_case_and_repeats_with_its_seed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("clean.wav", Pcm::FLOAT.wav(&clean()));
+    let options = "--gap 5,20 --count 1 --method janssen,a-spain-mod --lookahead 100,500";
+    let rows = evaluate(&sandbox, options);
+    assert_eq!(rows.len(), 8);
+    assert_eq!(rows[6][..5], ["20", "-", "500", "janssen", "2"]);
+    assert!(rows[6][5].parse::<f32>().unwrap() > 20.0);
+    assert_eq!(evaluate(&sandbox, options), rows);
+    assert_ne!(evaluate(&sandbox, &format!("{options} --seed 1")), rows);
+
+    assert_eq!(
+        evaluate(
+            &sandbox,
+            "--gap 20 --count 1 --one-channel --method spatial"
+        )[0][4],
+        "1"
+    );
+    let scattered = evaluate(&sandbox, "--gap 10 --loss 1 --channels 1 --method janssen");
+    assert_eq!(scattered[0][..5], ["10", "1", "500", "janssen", "2"]);
+    sandbox.refuses("evaluate clean.wav --gap 5000", "too short");
+}
+
+#[test]
+fn help_has_examples_and_completions_know_the_methods() {
+    let sandbox = Sandbox::new();
+    for command in ["repair", "detect", "evaluate"] {
+        assert!(
+            sandbox
+                .run(&format!("{command} --help"))
+                .0
+                .contains(&format!("Examples:\n  lacuna {command}"))
+        );
+    }
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(
+            sandbox
+                .run(&format!("completions {shell}"))
+                .0
+                .contains("a-spain-learned")
+        );
+    }
+}
+
+#[test]
+fn options_out_of_range_are_refused() {
+    let sandbox = Sandbox::new();
+    for option in [
+        "--sensitivity 101",
+        "--lookahead 4",
+        "--crossfade 11",
+        "--texture NaN",
+        "--threads 0",
+        "--method magic",
+    ] {
+        let output = sandbox
+            .command(&format!("repair in.wav -o out.wav {option}"))
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(2), "{option}");
+    }
+    sandbox.refuses(
+        "repair in.wav -o out.wav --report report.pdf",
+        ".csv, .json or .html",
+    );
+}

@@ -1,0 +1,13 @@
+//! The command line, tested through the real binary.
+
+#![cfg(feature = "cli")]
+
+mod batches;
+mod commands;
+mod formats;
+mod marks;
+mod metadata;
+mod reports;
+mod safety;
+mod samples;
+mod sandbox;

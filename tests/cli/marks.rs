@@ -1,0 +1,190 @@
+//! Marker files, as editors write them and as people save them again.
+
+use crate::samples::*;
+use crate::sandbox::{MARKED, Sandbox};
+
+/// Each means [`GAP`]: exactly, roughly or as a point.
+const LISTS: [&str; 10] = [
+    "start_sample,end_sample,channel,notes\n16320,16480,,a click\n",
+    "channel,end_sample,start_sample\n1,16480,16320\n2,16480,16320\n",
+    "1.020000\t1.030000\t\"so-called dropout\n\\\t100.000000\t900.000000\n",
+    "1.012000\t1.041000\tdrawn roughly\n",
+    "#,Name,Start,End,Length,Color\nR1,gap,0:01.020,0:01.030,0:00.010,FF0000\n",
+    "#,Name,Start,End,Length\nM1,point,1.005,,\n",
+    "Name\tStart\tDuration\tTime Format\tType\tDescription\n\t0:01.020\t0:00.010\tdecimal\tCue\t\n",
+    "Name\tStart\tDuration\tTime Format\tType\tDescription\n\t48960\t480\t48000 Hz\tCue\t\n",
+    "Marker file version: 1\nTime format: Time\nRegion\t00:00:01.02000000\t00:00:01.03000000\t\n",
+    "Marker file version: 1\nTime format: Samples\nRegion\t16320\t16480\t\n",
+];
+
+fn resaved(list: &str) -> [Vec<u8>; 10] {
+    let semicolons = list.replace([',', '\t'], ";").replace('"', "");
+    let utf16 = "\u{feff}"
+        .encode_utf16()
+        .chain(list.encode_utf16())
+        .flat_map(u16::to_le_bytes);
+    [
+        list.into(),
+        format!("\u{feff}{list}").into(),
+        utf16.collect(),
+        list.replace('\n', "\r\n").into(),
+        semicolons.replace('.', ",").into(),
+        semicolons.into(),
+        list.to_uppercase().into(),
+        list.replace('\n', "\n\n").into(),
+        format!("Dropouts on tape 7, side B\n\n{list}").into(),
+        list.trim_end().into(),
+    ]
+}
+
+/// A sandbox, and what repairing exactly [`GAP`] gives.
+fn with_expected() -> (Sandbox, Vec<u8>) {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("repair in.wav -o out.wav {MARKED}"));
+    let expected = sandbox.read("out.wav");
+    (sandbox, expected)
+}
+
+#[test]
+fn every_layout_gives_the_same_repair_however_it_was_saved() {
+    let (sandbox, expected) = with_expected();
+    for list in LISTS.into_iter().flat_map(resaved) {
+        sandbox.write("gap.csv", &list);
+        sandbox.run(&format!("repair in.wav -o out.wav --force {MARKED}"));
+        assert!(
+            sandbox.read("out.wav") == expected,
+            "{}",
+            list.escape_ascii()
+        );
+    }
+}
+
+#[test]
+fn a_wav_is_repaired_from_its_own_cues() {
+    let (sandbox, expected) = with_expected();
+    let (format, data) = (
+        chunk(b"fmt ", &Pcm::INT_16.format()),
+        chunk(b"data", &Pcm::INT_16.data(&damaged())),
+    );
+    for region in [GAP, 16_200..16_200] {
+        sandbox.write(
+            "cued.wav",
+            riff(&[format.clone(), data.clone(), cues(&[(region, "click")])]),
+        );
+        for marks in ["--cues", "--marks cued.wav"] {
+            sandbox.run(&format!("repair cued.wav -o out.wav {marks} -f --crossfade 0 --method janssen --report r.json"));
+            assert!(sandbox.read("out.wav")[44..expected.len()] == expected[44..]);
+            assert_eq!(
+                sandbox.json("r.json")["files"][0]["gaps"][0]["label"],
+                "click"
+            );
+        }
+    }
+    sandbox.refuses("repair in.wav -o new.wav --cues", "no cues");
+}
+
+#[test]
+fn what_detect_writes_repairs_as_detection_does() {
+    let sandbox = Sandbox::new();
+    let mut frames = damaged();
+    frames[25_000..25_100]
+        .iter_mut()
+        .for_each(|frame| frame[1] = 0.0);
+    sandbox.write("in.wav", Pcm::INT_16.wav(&frames));
+    sandbox.run("repair in.wav -o expected.wav --method janssen");
+    for (list, options, line) in [
+        ("list.csv", "", "25000,25100,2,1.562500,6.250,zeros,"),
+        ("list.txt", "", "1.562500\t1.568750\tzeros [channel 2]\n"),
+        (
+            "reaper.csv",
+            "--format reaper",
+            "R2,zeros [channel 2],0:01.562500,0:01.568750,0:00.006250\n",
+        ),
+    ] {
+        sandbox.run(&format!("detect in.wav -o {list} {options}"));
+        assert!(sandbox.text(list).contains(line), "{}", sandbox.text(list));
+        sandbox.run(&format!(
+            "repair in.wav -o out.wav --force --method janssen --marks {list}"
+        ));
+        assert!(
+            sandbox.read("out.wav") == sandbox.read("expected.wav"),
+            "{list}"
+        );
+    }
+    assert_eq!(sandbox.run("detect in.wav").0, sandbox.text("list.csv"));
+}
+
+#[test]
+fn marks_replace_detection_unless_it_is_asked_for_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("other.csv", "start_sample,end_sample,channel\n100,120,2\n");
+    sandbox.run("repair in.wav -o marked.wav --marks other.csv");
+    sandbox.run("repair in.wav -o both.wav --marks other.csv --detect");
+    assert_eq!(sandbox.audio("marked.wav")[0], sandbox.audio("in.wav")[0]);
+    assert!(gap_sdr_db(&sandbox.audio("both.wav")[0]) > 20.0);
+}
+
+#[test]
+fn bad_marks_are_refused_with_their_line() {
+    let sandbox = Sandbox::new();
+    let native =
+        |rows: &str| format!("start_sample,end_sample,channel\r\n10,20,\r\n\r\n{rows}\r\n");
+    let reaper = |rows: &str| format!("#,Name,Start,End,Length\n{rows}\n");
+    let cases = [
+        (native("200,100,1"), "line 4: the range runs backwards"),
+        (native("100,200,3"), "line 4: there is no channel 3"),
+        (native("100,200,0"), "line 4: there is no channel 0"),
+        (native("100,200,left"), "line 4: \"left\" is no channel"),
+        (native("100,,1"), "line 4: the end is missing"),
+        (native("-5,200,1"), "line 4: \"-5\" is negative"),
+        (
+            native("#REF!,200,1"),
+            "line 4: \"#REF!\" is no sample count",
+        ),
+        (
+            native("16.000,17.000,1"),
+            "line 4: \"16.000\" is no sample count",
+        ),
+        (
+            native("1,99999999999999999999,1"),
+            "line 4: \"99999999999999999999\" is no sample count",
+        ),
+        (
+            native("1,2,1,\"open\r\n30,40,1,shut\""),
+            "line 4: a quote is opened",
+        ),
+        (
+            "start_sample,end_sample,track\n1,2,1\n".into(),
+            "line 1: the header has no `channel`",
+        ),
+        (
+            reaper("R1,a,2.1.00,2.2.00,0.1.00"),
+            "line 2: \"2.1.00\" is in bars",
+        ),
+        (
+            reaper("R1,a,00:00:01:12,00:00:01:13,"),
+            "line 2: \"00:00:01:12\" is timecode",
+        ),
+        (
+            reaper("R1,a,1,020,1,030,0,010"),
+            "line 2: the row has more fields",
+        ),
+        (
+            reaper("R1,a,16320,16480,160"),
+            "line 1: the times are all whole numbers",
+        ),
+        (
+            "n/a\t1.0\tfirst\n1.5\t1.6\tsecond\n".into(),
+            "line 1: \"n/a\" is no time",
+        ),
+        (
+            "1.0\t1.1\n1.5\t\tsecond\n".into(),
+            "line 2: the end is missing",
+        ),
+        ("16320,16480,1\n".into(), "no marks recognised"),
+    ];
+    for (list, cause) in cases {
+        sandbox.write("gap.csv", list);
+        sandbox.refuses("repair in.wav -o out.wav --marks gap.csv", cause);
+    }
+}
