@@ -7,6 +7,9 @@ use super::lanes::cross_add;
 /// Fitting stops once the error is this share of the signal's power: the rest is rounding.
 const SMALLEST_ERROR: f64 = 1e-13;
 
+/// No taper touches this many stages, which hold the spectrum's outline.
+const LEAST_TRUSTED: usize = 16;
+
 /// An autoregressive model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
@@ -51,12 +54,29 @@ pub fn fit(segments: &[&[f32]], order: usize) -> Model {
 /// Fits one model to all `stretches`. Its order is lower than asked if they are too short, or if
 /// a lower order predicts them exactly; silence gives order 0.
 pub fn fit_weighted(stretches: Vec<Stretch>, order: usize) -> Model {
-    Arch::new().dispatch(Lattice { stretches, order })
+    Arch::new().dispatch(Lattice {
+        stretches,
+        order,
+        trusted: order,
+    })
+}
+
+/// As [`fit_weighted`], but the later reflection coefficients shrink towards zero. They are mostly
+/// chance, and the model predicts new audio better without their full effect.
+pub fn fit_tapered(stretches: Vec<Stretch>, order: usize) -> Model {
+    let trusted = (order / 5).max(LEAST_TRUSTED);
+    Arch::new().dispatch(Lattice {
+        stretches,
+        order,
+        trusted,
+    })
 }
 
 struct Lattice {
     stretches: Vec<Stretch>,
     order: usize,
+    /// The stage from which the taper starts.
+    trusted: usize,
 }
 
 impl WithSimd for Lattice {
@@ -67,6 +87,7 @@ impl WithSimd for Lattice {
         let Self {
             mut stretches,
             order,
+            trusted,
         } = self;
         let (scale, power) = normalise(&mut stretches);
         let mut backward: Vec<_> = stretches.iter().map(|s| s.samples.clone()).collect();
@@ -92,7 +113,13 @@ impl WithSimd for Lattice {
                 }
             }
             let reflection = f64::from(reflection);
-            cross_add(&mut filter, reflection, &mut mirror[order - stage..]);
+            let doubt =
+                stage.saturating_sub(trusted) as f64 / (order.saturating_sub(trusted) + 1) as f64;
+            cross_add(
+                &mut filter,
+                reflection * (1.0 - doubt * doubt.sqrt()),
+                &mut mirror[order - stage..],
+            );
             (reached, error) = (stage, error * (1.0 - reflection * reflection));
         }
         filter.truncate(reached + 1);

@@ -1,4 +1,4 @@
-//! Dot products and scaled sums, for use inside a kernel that has already chosen its SIMD.
+//! Dot products and scaled sums. They inline into a kernel, and so use the SIMD that it chose.
 
 use pulp::Simd;
 
@@ -24,6 +24,19 @@ pub fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     );
     let tail: f64 = a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum();
     simd.reduce_sum_f64s(simd.add_f64s(halves[0], halves[1])) + tail
+}
+
+/// The dot product over the length of the shorter slice, for vectors too short to choose SIMD for.
+#[inline(always)]
+pub fn dot_f32(a: &[f32], b: &[f32]) -> f32 {
+    let len = a.len().min(b.len());
+    let ((a, a_tail), (b, b_tail)) = (a[..len].as_chunks::<4>(), b[..len].as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (a, b) in a.iter().zip(b) {
+        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+    }
+    let tail: f32 = a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum();
+    (sums[0] + sums[2]) + (sums[1] + sums[3]) + tail
 }
 
 /// Adds `gain` times `source` to `target`, over the length of the shorter.

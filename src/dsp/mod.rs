@@ -10,8 +10,10 @@ pub mod matrix;
 pub mod planar;
 pub mod predict;
 mod rate;
+pub mod resample;
 pub mod spans;
 pub mod toeplitz;
 pub mod toeplitz_inverse;
 
+pub use lanes::dot_f32;
 pub use rate::{SampleRate, UnsupportedRate};

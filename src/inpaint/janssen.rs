@@ -2,7 +2,7 @@
 
 use super::site::{self, Scale};
 use super::{Cancel, Track};
-use crate::dsp::SampleRate;
+use crate::dsp::{SampleRate, burg};
 
 /// The audio on each side of the gap: the paper's 4096 samples at 44.1 kHz.
 pub const CONTEXT_MS: f32 = 93.0;
@@ -27,8 +27,8 @@ pub fn fill(track: &mut Track, rate: SampleRate, cancel: &Cancel) {
         }
         site.interpolate(&site.fit(scale));
         for _ in 0..ROUNDS {
-            let model = site.fit_to(&[site.window(context)], site.gap.clone(), scale);
-            site.interpolate(&model);
+            let (stretches, order) = site.lesson_with_estimates(scale);
+            site.interpolate(&burg::fit_weighted(stretches, order));
         }
     });
 }

@@ -1,6 +1,7 @@
 //! Rebuilds lost samples. Every method is a pure function of samples, a mask and its [`Memory`].
 
 mod auto;
+mod cells;
 mod excerpt;
 mod fade;
 mod guard;
@@ -14,6 +15,7 @@ mod site;
 pub mod spain;
 pub mod spatial;
 pub mod tensor;
+mod texture;
 
 pub use excerpt::{Cancel, Excerpt, Track};
 pub use method::{Method, UnknownMethod};
@@ -41,7 +43,8 @@ pub struct Memory {
 /// How much audio before its first wanted sample a method can use, in milliseconds.
 pub fn past_ms(method: Method) -> f32 {
     match method {
-        Method::Auto | Method::Spatial => spatial::PAST_MS,
+        Method::Auto => auto::PAST_MS.max(spatial::PAST_MS),
+        Method::Spatial => spatial::PAST_MS,
         Method::Halrtc | Method::CpWopt | Method::Bcpf | Method::PatchTensor => tensor::PAST_MS,
         _ => spain::PAST_MS,
     }
@@ -138,7 +141,7 @@ fn fill_from_others(
             .wanted
             .extract_if(.., |_| supported.next() == Some(&false))
             .collect();
-        single::move_on(track, rest);
+        site::move_on(track, rest);
     }
     supported
 }

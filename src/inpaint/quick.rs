@@ -20,7 +20,7 @@ const ORDER_PER_SAMPLE: usize = 4;
 const CONTEXT_ORDERS: usize = 3;
 
 /// The most unknowns that are solved for together, which takes about half a millisecond.
-const LARGEST_SYSTEM: usize = 1400;
+pub const LARGEST_SYSTEM: usize = 1400;
 
 /// Fills the wanted spans of one track.
 pub fn fill(track: &mut Track, rate: SampleRate) {
@@ -35,7 +35,7 @@ pub fn fill_site(site: &mut Site, rate: SampleRate) {
     let mut model = site.fit(Scale {
         order,
         context: CONTEXT_ORDERS * order,
-        decay: 2.0 * order as f32,
+        decay: order as f32,
     });
     if model.order() == 0 && site.gap.start.max(site.after()) > 0 {
         // With nothing to learn from, join the neighbours and sink to zero within milliseconds.

@@ -4,8 +4,7 @@
 use std::ops::Range;
 
 use super::noise::Noise;
-use super::{Cancel, Excerpt, Method, Options, Track, auto, janssen, outage, site, spain};
-use crate::dsp::spans;
+use super::{Cancel, Excerpt, Method, Options, Track, auto, janssen, outage, site, spain, texture};
 
 /// The longest gap that an autoregressive model bridges.
 const LONGEST_PREDICTED_MS: f32 = 250.0;
@@ -47,8 +46,13 @@ pub fn fill(
     run(excerpt, options.method, cancel);
     for (channel, track) in excerpt.tracks.iter_mut().enumerate() {
         let (memory, noise, texture) = (&mut memories[channel], noises[channel], options.texture);
+        if texture > 0.0 {
+            site::for_each(track, |mut site| {
+                texture::add(&mut site, rate, texture, noise, origin)
+            });
+        }
         if !outages[channel].is_empty() {
-            move_on(track, outages[channel].clone());
+            site::move_on(track, outages[channel].clone());
             let piece = outage::Piece {
                 rate,
                 origin,
@@ -64,21 +68,6 @@ pub fn fill(
     outages
 }
 
-/// Counts the wanted spans as filled, and wants `next` in their place.
-pub fn move_on(track: &mut Track, next: Vec<Range<usize>>) {
-    let done = std::mem::replace(&mut track.wanted, next);
-    let lost = std::mem::take(&mut track.lost);
-    let others = spans::complement(&done, 0..track.samples.len());
-    track.lost = lost
-        .into_iter()
-        .flat_map(|span| spans::within(&others, span))
-        .collect();
-    track.filled = spans::union(track.filled.drain(..).chain(done));
-    for span in &track.lost {
-        track.samples[span.clone()].fill(0.0);
-    }
-}
-
 /// The length of the lost span that starts with `wanted`, if audio follows it.
 fn remaining(track: &Track, wanted: &Range<usize>) -> Option<usize> {
     let lost = &track.lost[track.lost.partition_point(|lost| lost.start < wanted.start)];
@@ -86,9 +75,11 @@ fn remaining(track: &Track, wanted: &Range<usize>) -> Option<usize> {
 }
 
 fn run(excerpt: &mut Excerpt, method: Method, cancel: &Cancel) {
-    if method == Method::Auto {
-        return auto::fill(excerpt, cancel);
-    }
+    let channels = excerpt
+        .tracks
+        .iter()
+        .filter(|track| !track.wanted.is_empty())
+        .count();
     let variant = spain::Variant {
         synthesis: matches!(method, Method::SSpainLearned | Method::SSpainMod),
         learned: matches!(method, Method::ASpainLearned | Method::SSpainLearned),
@@ -99,6 +90,7 @@ fn run(excerpt: &mut Excerpt, method: Method, cancel: &Cancel) {
         .filter(|track| !track.wanted.is_empty())
     {
         match method {
+            Method::Auto => auto::fill(track, excerpt.rate, channels, cancel),
             Method::Janssen => janssen::fill(track, excerpt.rate, cancel),
             _ => spain::fill(track, excerpt.rate, variant, cancel),
         }

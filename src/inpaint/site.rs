@@ -20,7 +20,7 @@ pub struct Scale {
     pub order: usize,
     /// How far it looks to each side.
     pub context: usize,
-    /// The distance from the gap at which audio counts 1/e as much.
+    /// The distance from the gap at which audio counts a quarter as much.
     pub decay: f32,
 }
 
@@ -60,6 +60,21 @@ pub fn for_each(track: &mut Track, mut fill: impl FnMut(Site)) {
     }
 }
 
+/// Counts the wanted spans as filled, and wants `next` in their place.
+pub fn move_on(track: &mut Track, next: Vec<Range<usize>>) {
+    let done = std::mem::replace(&mut track.wanted, next);
+    let lost = std::mem::take(&mut track.lost);
+    let others = spans::complement(&done, 0..track.samples.len());
+    track.lost = lost
+        .into_iter()
+        .flat_map(|span| spans::within(&others, span))
+        .collect();
+    track.filled = spans::union(track.filled.drain(..).chain(done));
+    for span in &track.lost {
+        track.samples[span.clone()].fill(0.0);
+    }
+}
+
 impl Site<'_> {
     /// How many samples follow the gap.
     pub fn after(&self) -> usize {
@@ -78,26 +93,38 @@ impl Site<'_> {
         self.gap.start.saturating_sub(context)..(self.gap.end + context).min(self.samples.len())
     }
 
-    /// Fits one model to the recorded audio on both sides. Earlier fills next to the gap do not
-    /// use up the context.
+    /// Fits one model to the recorded audio on both sides.
     pub fn fit(&self, scale: Scale) -> Model {
-        let last_recorded = self
-            .reliable
-            .partition_point(|span| span.start < self.offset + self.gap.start);
-        let edge = self.reliable[..last_recorded]
-            .last()
-            .and_then(|span| span.end.checked_sub(self.offset))
-            .unwrap_or(self.gap.start);
-        let window = edge.saturating_sub(scale.context)..self.gap.end + scale.context;
-        let spans: Vec<_> = self.reliable_in(window).collect();
-        self.fit_to(&spans, edge..self.gap.end, scale)
+        let (stretches, order) = self.lesson(scale);
+        burg::fit_weighted(stretches, order)
     }
 
-    /// Fits one model to `spans`, weighted by their distance from `centre`.
-    pub fn fit_to(&self, spans: &[Range<usize>], centre: Range<usize>, scale: Scale) -> Model {
-        let longest = spans.iter().map(Range::len).max().unwrap_or(0);
-        let supported = (longest as f32 * ORDER_SHARE) as usize;
-        let order = scale.order.min(supported);
+    /// The recorded audio on both sides, weighted by its nearness, and the order that it supports.
+    /// Earlier fills next to the gap do not use up the context.
+    pub fn lesson(&self, scale: Scale) -> (Vec<Stretch>, usize) {
+        let earlier = self
+            .reliable
+            .partition_point(|span| span.start < self.offset + self.gap.start);
+        let edge = self.reliable[..earlier]
+            .last()
+            .and_then(|span| span.end.checked_sub(self.offset))
+            .map_or(self.gap.start, |end| end.min(self.gap.start));
+        let window = edge.saturating_sub(scale.context)..self.gap.end + scale.context;
+        let spans: Vec<_> = self.reliable_in(window).collect();
+        self.lesson_from(&spans, edge..self.gap.end, scale)
+    }
+
+    /// As [`Self::lesson`], but from all the audio in reach, with every estimate taken as true.
+    pub fn lesson_with_estimates(&self, scale: Scale) -> (Vec<Stretch>, usize) {
+        self.lesson_from(&[self.window(scale.context)], self.gap.clone(), scale)
+    }
+
+    fn lesson_from(
+        &self,
+        spans: &[Range<usize>],
+        centre: Range<usize>,
+        scale: Scale,
+    ) -> (Vec<Stretch>, usize) {
         let peaks = spans.iter().map(|span| peak(&self.samples[span.clone()]));
         let dither = DITHER * peaks.fold(0.0, f32::max);
         let mut random = fastrand::Rng::with_seed(0);
@@ -108,8 +135,13 @@ impl Site<'_> {
                 .collect(),
             weights: nearness(span.clone(), &centre, scale.decay),
         });
+        let longest = spans.iter().map(Range::len).max().unwrap_or(0);
+        let supported = (longest as f32 * ORDER_SHARE) as usize;
         let longer_side = self.gap.start.max(self.after());
-        burg::fit_weighted(stretches.collect(), order.min(longer_side))
+        (
+            stretches.collect(),
+            scale.order.min(supported).min(longer_side),
+        )
     }
 
     /// Fills the gap with the values that `model` finds most likely.
@@ -118,20 +150,15 @@ impl Site<'_> {
     }
 }
 
-/// Weights for `span` that fall by 1/e with every `decay` samples from `centre`.
+/// Weights for `span` that fall with the square of the distance from `centre`.
 fn nearness(span: Range<usize>, centre: &Range<usize>, decay: f32) -> Vec<f32> {
-    let (inwards, outwards) = ((1.0 / decay).exp(), (-1.0 / decay).exp());
-    let distance = centre.start.saturating_sub(span.start) + span.start.saturating_sub(centre.end);
-    let mut weight = (-(distance as f32) / decay).exp();
-    let weights = span.map(|position| {
-        if position < centre.start {
-            weight *= inwards;
-        } else if position >= centre.end {
-            weight *= outwards;
-        }
-        weight
-    });
-    weights.collect()
+    let [first, start, end] = [span.start, centre.start, centre.end].map(|index| index as f32);
+    let weight = |index: i32| {
+        let position = first + index as f32;
+        let distance = (start - position).max(position - end).max(0.0);
+        (1.0 + distance / decay).powi(-2)
+    };
+    (0..span.len() as i32).map(weight).collect()
 }
 
 /// The greatest magnitude among finite `samples`.

@@ -1,22 +1,85 @@
-//! The default repair.
+//! The default repair for a channel that has only its own past and future to go by.
+//!
+//! No one model suits all audio: speech wants 25 ms of context, a held chord half a second, and a
+//! drum loop its previous bar. So many [`candidates`] fill each gap, and a small trained
+//! [`network`] weighs them in each cell of time and frequency, by how they agree and by how well
+//! each rebuilt the known audio next to the gap.
 
-use super::site::{self, Scale};
-use super::{Cancel, Excerpt};
+mod blend;
+mod candidates;
+mod crowd;
+mod cycles;
+mod evidence;
+#[cfg(test)]
+mod examples;
+mod linear;
+mod network;
+mod repeat;
+mod spectral;
+mod view;
+mod warp;
 
-/// Rebuilds the wanted spans of every track from that track's own past and future.
-pub fn fill(excerpt: &mut Excerpt, cancel: &Cancel) {
-    let rate = excerpt.rate;
-    for track in &mut excerpt.tracks {
-        site::for_each(track, |mut site| {
-            let order = rate.samples(40.0).min(64 + 16 * site.gap.len());
-            let scale = Scale {
-                order,
-                context: 4 * order,
-                decay: order as f32,
-            };
-            if !cancel.is_requested() {
-                site.interpolate(&site.fit(scale));
-            }
-        });
+use super::site::{self, Site};
+use super::{Cancel, Track, quick};
+use crate::dsp::SampleRate;
+use evidence::Effort;
+
+/// How far back earlier passages are sought, in milliseconds: two bars at 120 beats a minute.
+pub const PAST_MS: f32 = 4000.0;
+
+/// A thorough blend needs this long from the start of its gap to the next gap or the end of the
+/// look-ahead, for each channel being rebuilt and at least two. That keeps it within the time
+/// reserved for computing, and dense loss well under real time.
+const THOROUGH_ROOM_MS: f32 = 50.0;
+
+/// It also needs this much recorded audio on each side: the trial's margin, and some context.
+const THOROUGH_SIDE_MS: f32 = 2.0 * evidence::LONGEST_MARGIN_MS;
+
+/// With less audio than this before a gap, or a shorter piece, the quick fill is all there is.
+const LEAST_PAST_MS: f32 = 5.0;
+const LEAST_GAP_MS: f32 = 1.5;
+
+/// Rebuilds the wanted spans of one of `channels` tracks that are being rebuilt. They all count
+/// as filled or still as wanted afterwards.
+pub fn fill(track: &mut Track, rate: SampleRate, channels: usize, cancel: &Cancel) {
+    let (crowded, apart): (Vec<_>, _) = track.wanted.iter().cloned().partition(|wanted| {
+        let index = track.lost.partition_point(|lost| lost.start < wanted.start);
+        track.lost[index] == *wanted && crowd::includes(track, index, rate)
+    });
+    if !crowded.is_empty() {
+        track.wanted = crowded;
+        crowd::fill(track, rate, cancel);
+        site::move_on(track, apart);
     }
+    site::for_each(track, |mut site| {
+        quick::fill_site(&mut site, rate);
+        if let Some(effort) = effort(&site, rate, channels).filter(|_| !cancel.is_requested()) {
+            blend::improve(&mut site, rate, effort);
+        }
+    });
+}
+
+fn effort(site: &Site, rate: SampleRate, channels: usize) -> Option<Effort> {
+    let (gap, side) = (&site.gap, rate.samples(THOROUGH_SIDE_MS));
+    if gap.start < rate.samples(LEAST_PAST_MS) || gap.len() < rate.samples(LEAST_GAP_MS) {
+        return None;
+    }
+    let mostly_recorded = |window: std::ops::Range<usize>| {
+        let recorded: usize = site
+            .reliable_in(window.clone())
+            .map(|span| span.len())
+            .sum();
+        10 * recorded >= 9 * window.len()
+    };
+    let room = rate.samples(THOROUGH_ROOM_MS) * channels.max(2);
+    let after = room.saturating_sub(gap.len()).max(side);
+    let thorough = gap.start >= side
+        && site.after() >= after
+        && mostly_recorded(gap.start - side..gap.start)
+        && mostly_recorded(gap.end..gap.end + after);
+    Some(if thorough {
+        Effort::Thorough
+    } else {
+        Effort::Brief
+    })
 }

@@ -1,0 +1,241 @@
+//! What the network is told about the candidates in each cell of time and frequency.
+
+use super::candidates;
+use super::view::View;
+use crate::dsp::fft::Complex32;
+use crate::dsp::spans;
+use crate::inpaint::cells::{Cells, energy};
+use crate::inpaint::fade::rise;
+use crate::inpaint::site::peak;
+
+/// Frames across a gap, the first and last of them centred on its edges.
+pub const FRAMES: usize = 5;
+
+/// The trial widens the gap on each side by half its length, but by no more than this.
+pub const LONGEST_MARGIN_MS: f32 = 10.0;
+
+/// A candidate whose peak is this many times that of the audio has gone wrong.
+const WILD_PEAK: f32 = 30.0;
+
+/// How much work a gap gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Short models and no trial.
+    Brief,
+    /// All candidates, each also tried on known audio.
+    Thorough,
+}
+
+/// The candidates for one gap, cut into cells.
+pub struct Evidence {
+    /// The cells.
+    pub cells: Cells,
+    /// The frames, in order of time.
+    pub frames: Vec<Frame>,
+}
+
+/// The candidates at one time.
+pub struct Frame {
+    /// Counted from the start of the gap.
+    pub centre: isize,
+    /// The spectrum of each candidate.
+    pub spectra: Vec<Vec<Complex32>>,
+    /// For each band: one feature of every candidate, then the next, and last those of the cell.
+    pub features: Vec<Vec<f32>>,
+}
+
+/// Energies by band.
+type Levels = Vec<f32>;
+
+/// How the candidates fared in the margins before and after the gap, where the audio is known.
+struct Trial {
+    errors: Vec<[Levels; 2]>,
+    audio: [Levels; 2],
+}
+
+impl Evidence {
+    /// Makes and examines the candidates for a view whose peak is about 1.
+    pub fn gather(view: &View, effort: Effort) -> Self {
+        let hop = view.gap.len().div_ceil(FRAMES - 1);
+        let mut cells = Cells::new(hop, view.hz);
+        let (fills, trial) = match effort {
+            Effort::Brief => (tamed(candidates::brief(view)), None),
+            Effort::Thorough => (
+                tamed(candidates::thorough(view)),
+                Some(Trial::run(view, &mut cells)),
+            ),
+        };
+        let (start, end, step) = (view.gap.start as isize, view.gap.end as isize, hop as isize);
+        let context = [start - 3 * step, start - step, end + step, end + 3 * step]
+            .map(|centre| cells.levels(&view.samples, centre));
+        let situation = situation(view);
+        let mut near = view.crop(hop, 2 * hop);
+        let frames = (0..FRAMES).map(|frame| {
+            let centre = (frame * hop) as isize;
+            let spectra: Vec<_> = (fills.iter())
+                .map(|fill| {
+                    near.set_fill(fill);
+                    cells.spectrum(&near.samples, near.gap.start as isize + centre)
+                })
+                .collect();
+            let along = frame as f32 / (FRAMES - 1) as f32;
+            let mut features = describe(&cells, &spectra, &context, trial.as_ref(), along);
+            features
+                .iter_mut()
+                .for_each(|features| features.extend(situation));
+            Frame {
+                centre,
+                spectra,
+                features,
+            }
+        });
+        let frames = frames.collect();
+        Self { cells, frames }
+    }
+}
+
+fn tamed(mut fills: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
+    for fill in &mut fills {
+        if !(0.0..WILD_PEAK).contains(&peak(fill)) {
+            fill.fill(0.0);
+        }
+    }
+    fills
+}
+
+impl Trial {
+    fn run(view: &View, cells: &mut Cells) -> Self {
+        let margin = view.span(LONGEST_MARGIN_MS).min(view.gap.len() / 2);
+        let mut wider = view.clone();
+        wider.gap = view.gap.start - margin..view.gap.end + margin;
+        let sides = [0..wider.gap.start, wider.gap.end..view.samples.len()];
+        wider.reliable = sides
+            .into_iter()
+            .flat_map(|side| spans::within(&view.reliable, side))
+            .collect();
+        let mut margins = |signal: &[f32]| {
+            [&signal[..margin], &signal[signal.len() - margin..]].map(|part| {
+                let taper = |index: usize| rise(index.min(margin - 1 - index), margin / 4 + 1);
+                let tapered: Vec<f32> = (0..margin)
+                    .map(|index| part[index] * taper(index))
+                    .collect();
+                cells.levels(&tapered, margin as isize / 2)
+            })
+        };
+        let errors = tamed(candidates::thorough(&wider))
+            .into_iter()
+            .map(|mut fill| {
+                fill.iter_mut()
+                    .zip(wider.fill())
+                    .for_each(|(x, known)| *x -= known);
+                margins(&fill)
+            });
+        Self {
+            errors: errors.collect(),
+            audio: margins(wider.fill()),
+        }
+    }
+}
+
+fn log(energy: f32) -> f32 {
+    (energy + 1e-16).ln()
+}
+
+/// Brings a difference of logarithms to about the range of the other features.
+fn bounded(difference: f32) -> f32 {
+    difference.clamp(-8.0, 8.0) / 2.0
+}
+
+fn mean(values: &[f32]) -> f32 {
+    values.iter().sum::<f32>() / values.len() as f32
+}
+
+fn centred(logs: impl Iterator<Item = f32>) -> Vec<f32> {
+    let logs: Vec<f32> = logs.collect();
+    let mean = mean(&logs);
+    logs.iter().map(|log| bounded(log - mean)).collect()
+}
+
+/// The length of the gap, of the audio after it and of the recorded audio just before it.
+fn situation(view: &View) -> [f32; 3] {
+    let before = view.reliable.iter().find(|span| span.end == view.gap.start);
+    let lengths = [
+        view.gap.len(),
+        view.after(),
+        before.map_or(0, |span| span.len()),
+    ];
+    lengths.map(|samples| (1.0 + 1000.0 * samples as f32 / view.hz).min(250.0).ln() - 4.0)
+}
+
+/// The features of each band of a frame that lies `along` the gap, from 0 to 1. All are ratios,
+/// so the level of the audio does not matter.
+fn describe(
+    cells: &Cells,
+    spectra: &[Vec<Complex32>],
+    context: &[Levels; 4],
+    trial: Option<&Trial>,
+    along: f32,
+) -> Vec<Vec<f32>> {
+    let average =
+        |bin: usize| spectra.iter().map(|s| s[bin]).sum::<Complex32>() / spectra.len() as f32;
+    let consensus: Vec<Complex32> = (0..spectra[0].len()).map(average).collect();
+    let dissent = |spectrum: &Vec<Complex32>| {
+        let difference: Vec<_> = spectrum
+            .iter()
+            .zip(&consensus)
+            .map(|(a, b)| a - b)
+            .collect();
+        cells.energies(&difference)
+    };
+    let dissents: Vec<Levels> = spectra.iter().map(dissent).collect();
+    let total = |levels: &Levels| log(levels.iter().sum());
+    let overall_dissent = centred(dissents.iter().map(total));
+    let overall_error = trial.map(|t| centred(t.errors.iter().map(|[a, b]| total(a) + total(b))));
+    let overall = log(energy(&consensus));
+    let overall_context = [1, 2].map(|side| bounded(total(&context[side]) - overall));
+    let features = cells.bands.iter().enumerate().map(|(band, bins)| {
+        let dissents: Vec<f32> = dissents.iter().map(|levels| levels[band]).collect();
+        let (spread, level) = (log(mean(&dissents)), log(energy(&consensus[bins.clone()])));
+        let mut features: Vec<f32> = dissents
+            .iter()
+            .map(|&own| bounded(log(own) - spread))
+            .collect();
+        features.extend(centred(
+            spectra.iter().map(|s| 2.0 * log(energy(&s[bins.clone()]))),
+        ));
+        features.extend(&overall_dissent);
+        if let Some(trial) = trial {
+            let [before, after] = [0, 1].map(|side| -> Vec<f32> {
+                trial
+                    .errors
+                    .iter()
+                    .map(|errors| log(errors[side][band]))
+                    .collect()
+            });
+            features.extend(centred(
+                before.iter().zip(&after).map(|(a, b)| a + along * (b - a)),
+            ));
+            features.extend(overall_error.iter().flatten());
+            let misses = [before, after].into_iter().zip(&trial.audio);
+            features
+                .extend(misses.map(|(errors, audio)| bounded(mean(&errors) - log(audio[band]))));
+        }
+        let khz = (bins.start + bins.end) as f32 * cells.bin_hz / 2000.0;
+        let from_middle = 2.0 * along - 1.0;
+        features.extend([
+            from_middle,
+            2.0 * from_middle.abs() - 1.0,
+            khz.ln(),
+            (bins.len() as f32).ln() / 2.0,
+        ]);
+        features.extend([level - spread, overall - level].map(bounded));
+        features.extend(
+            context
+                .iter()
+                .map(|levels| bounded(log(levels[band]) - level)),
+        );
+        features.extend(overall_context);
+        features
+    });
+    features.collect()
+}

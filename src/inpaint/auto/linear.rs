@@ -1,0 +1,161 @@
+//! Autoregressive candidates: the plain fill, and others that each drop one of its assumptions.
+
+use super::view::View;
+use crate::dsp::burg::{self, Model, Stretch};
+use crate::dsp::dot_f32 as dot;
+use crate::inpaint::fade::rise;
+use crate::inpaint::site::Scale;
+
+/// The context on each side, and the distance at which it counts a quarter, in model spans.
+pub const CONTEXT_ORDERS: f32 = 3.0;
+const DECAY_ORDERS: f32 = 0.5;
+
+/// The order of the small model whose errors show where the audio is rough.
+const ROUGHNESS_ORDER: usize = 16;
+
+/// No passage counts as smoother than this share of the mean roughness.
+const LEAST_ROUGHNESS: f32 = 0.05;
+
+/// The share of the gap over which an extrapolation gives way to the estimate, to meet the far side.
+const LANDING_SHARE: f32 = 0.15;
+
+/// The length of the blocks whose levels make the envelope.
+const ENVELOPE_BLOCK_MS: f32 = 14.0;
+
+/// The envelope stays within 30 dB of the mean level, so that silence is not made loud.
+const ENVELOPE_FLOOR: f32 = 1e-3;
+
+/// The least-squares fill under a model of both sides that spans `order_ms`.
+pub fn predicted(view: &View, order_ms: f32) -> Vec<f32> {
+    let mut view = within_reach(view, order_ms);
+    let scale = scale(&view, order_ms);
+    let model = fit(view.site().lesson(scale));
+    view.site().interpolate(&model);
+    view.fill().to_vec()
+}
+
+/// A round of Janssen's method: the model learns from the estimates too, and so spans the gap.
+pub fn refitted(view: &View, order_ms: f32) -> Vec<f32> {
+    let mut view = within_reach(view, order_ms);
+    let scale = scale(&view, order_ms);
+    let (stretches, order) = view.site().lesson_with_estimates(scale);
+    view.site()
+        .interpolate(&burg::fit_tapered(stretches, order));
+    view.fill().to_vec()
+}
+
+fn within_reach(view: &View, order_ms: f32) -> View {
+    let context = scale(view, order_ms).context;
+    let recorded = view
+        .reliable
+        .iter()
+        .rfind(|span| span.end <= view.gap.start);
+    let earlier_fills = recorded.map_or(0, |span| view.gap.start - span.end);
+    view.crop(earlier_fills + context, context)
+}
+
+fn scale(view: &View, order_ms: f32) -> Scale {
+    let order = view.span(order_ms).max(2);
+    Scale {
+        order,
+        context: (CONTEXT_ORDERS * order.max(ROUGHNESS_ORDER) as f32) as usize,
+        decay: DECAY_ORDERS * order.max(ROUGHNESS_ORDER) as f32,
+    }
+}
+
+/// Fits a model in which rough passages count less, so that a drum hit nearby is not learned.
+fn fit((mut stretches, order): (Vec<Stretch>, usize)) -> Model {
+    let small = burg::fit_weighted(stretches.clone(), ROUGHNESS_ORDER.min(order));
+    let taps: Vec<f32> = small.filter.iter().rev().map(|&tap| tap as f32).collect();
+    let (mean, reach) = (small.error_power as f32, (order / 3).max(ROUGHNESS_ORDER));
+    for stretch in stretches
+        .iter_mut()
+        .filter(|s| s.samples.len() > taps.len() && mean > 0.0)
+    {
+        let errors = stretch
+            .samples
+            .windows(taps.len())
+            .map(|window| dot(window, &taps).powi(2) / mean);
+        let sums: Vec<f64> = errors
+            .scan(0.0, |sum, error| {
+                *sum += f64::from(error);
+                Some(*sum)
+            })
+            .collect();
+        for (index, weight) in stretch.weights.iter_mut().enumerate() {
+            let centre = index.saturating_sub(taps.len()).min(sums.len() - 1);
+            let (from, to) = (
+                centre.saturating_sub(reach),
+                (centre + reach).min(sums.len() - 1),
+            );
+            *weight /= (sums[to] - sums[from]) as f32 / (to - from) as f32 + LEAST_ROUGHNESS;
+        }
+    }
+    burg::fit_tapered(stretches, order)
+}
+
+/// The sound before the gap carried on, for when a new one starts late in the gap or after it.
+pub fn forward(view: &View, order_ms: f32) -> Vec<f32> {
+    let mut fill = predicted(&within_reach(view, order_ms).crop(usize::MAX, 0), order_ms);
+    if view.after() > 0 {
+        let landing = (LANDING_SHARE * fill.len() as f32) as usize;
+        let pairs = fill.iter_mut().zip(view.fill()).rev().take(landing);
+        for (index, (sample, estimate)) in pairs.enumerate() {
+            *sample = estimate + rise(index, landing) * (*sample - estimate);
+        }
+    }
+    fill
+}
+
+/// The sound after the gap carried back, for when it starts early in the gap.
+pub fn backward(view: &View, order_ms: f32) -> Vec<f32> {
+    let mut fill = forward(&within_reach(view, order_ms).reversed(), order_ms);
+    fill.reverse();
+    fill
+}
+
+/// A fill of the audio with its envelope divided out, for swells and decays.
+pub fn levelled(view: &View, order_ms: f32) -> Vec<f32> {
+    let mut view = within_reach(view, order_ms);
+    let (gap, block) = (view.gap.clone(), view.span(ENVELOPE_BLOCK_MS));
+    let power = |samples: &[f32]| dot(samples, samples) / samples.len() as f32;
+    let floor = ENVELOPE_FLOOR * power(&view.samples) + f32::MIN_POSITIVE;
+    let before = (0..gap.start)
+        .rev()
+        .step_by(block)
+        .rev()
+        .map(|last| (last + 1).saturating_sub(block)..last + 1);
+    let len = view.samples.len();
+    let after = (gap.end..len)
+        .step_by(block)
+        .map(|start| start..len.min(start + block));
+    let knots: Vec<(usize, f32)> = before
+        .chain(after)
+        .filter(|span| 2 * span.len() > block)
+        .map(|span| {
+            (
+                span.start.midpoint(span.end),
+                (power(&view.samples[span]) + floor).sqrt(),
+            )
+        })
+        .collect();
+    let mut envelope = vec![knots.first().map_or(1.0, |knot| knot.1); len];
+    for pair in knots.windows(2) {
+        let ((from, mut level), (to, last)) = (pair[0], pair[1]);
+        let step = (last / level).powf(1.0 / (to - from) as f32);
+        for value in &mut envelope[from..to] {
+            *value = level;
+            level *= step;
+        }
+        envelope[to..].fill(last);
+    }
+    view.samples
+        .iter_mut()
+        .zip(&envelope)
+        .for_each(|(sample, level)| *sample /= level);
+    let fill = predicted(&view, order_ms);
+    fill.iter()
+        .zip(&envelope[gap])
+        .map(|(sample, level)| sample * level)
+        .collect()
+}
