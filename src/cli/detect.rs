@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use lacuna::files::audio::{Container, Reader};
 use lacuna::files::marks::{self, Gap, Layout};
-use lacuna::files::report::{Collector, Findings, Overview};
+use lacuna::files::report::{Collector, Findings, Format, Overview};
 
 use super::args::{Common, Detect};
 use super::batch::{self, Job};
@@ -22,6 +22,9 @@ pub fn run(arguments: &Detect) -> Result<ExitCode> {
             "{} names an audio file, but detect writes a list; use .csv or .txt",
             audio.display()
         );
+    }
+    if let Some(Format::Json | Format::Html) = output.and_then(Format::for_path) {
+        bail!("marks are written as .csv or .txt; for JSON or HTML use --report");
     }
     let layout = arguments.format.map_or(
         output.map_or(Layout::Native, Layout::for_path),

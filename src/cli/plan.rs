@@ -32,6 +32,9 @@ impl Plan {
         output: Option<&Path>,
         extension: impl Fn(&Path) -> Option<&'static str>,
     ) -> Result<Self> {
+        if output == Some(Path::new("-")) {
+            bail!("-o takes a file or a folder; detect prints its list when -o is left out");
+        }
         let many = inputs.len() > 1 || inputs[0].is_dir();
         let mut items = list(inputs, output)?;
         let into_folder = output.is_some_and(|output| names_folder(output, many));

@@ -188,6 +188,8 @@ impl FlacWriter {
         let total_samples = frames
             .filter(|&frames| frames > 0)
             .map(|frames| frames * spec.channels as u64);
+        // Estimating the stereo mode, instead of encoding all four, halves the time.
+        let options = options.fast_channel_correlation(true);
         let file = SharedFile(Rc::new(RefCell::new(BufWriter::new(file))));
         let encoder = FlacSampleWriter::new(
             file.clone(),

@@ -92,6 +92,7 @@ impl LossyReader {
             spec: None,
             samples: Vec::new(),
             undecodable: 0,
+            cut_off: false,
             silent_frames: 0,
         };
         while packets.spec.is_none() && packets.advance()? {}
@@ -133,8 +134,25 @@ impl LossyReader {
         }
     }
 
-    pub(super) fn undecodable_packets(&self) -> usize {
-        self.packets.undecodable
+    pub(super) fn notices(&self) -> Vec<String> {
+        let Packets {
+            undecodable,
+            cut_off,
+            ..
+        } = self.packets;
+        let silenced =
+            format!("packets that could not be decoded and were read as silence: {undecodable}");
+        let notices = [
+            (undecodable > 0, silenced),
+            (
+                cut_off,
+                "the file is cut off, and was read as far as it goes".into(),
+            ),
+        ];
+        notices
+            .into_iter()
+            .filter_map(|(applies, notice)| applies.then_some(notice))
+            .collect()
     }
 }
 
@@ -148,6 +166,8 @@ struct Packets {
     /// The latest packet, interleaved.
     samples: Vec<f32>,
     undecodable: usize,
+    /// Whether the file ended in the middle of a packet, as a recording of a stream does.
+    cut_off: bool,
     /// The length of the undecodable packets that `samples` has not made up for yet.
     silent_frames: u64,
 }
@@ -160,8 +180,9 @@ impl Packets {
             Ok(Some(packet)) if packet.track_id == self.track => packet,
             Ok(Some(_)) => return Ok(true),
             Ok(None) => return Ok(false),
-            // A recording of a stream ends in the middle of a packet.
+
             Err(Error::IoError(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                self.cut_off = true;
                 return Ok(false);
             }
             Err(error) => return Err(error.into()),

@@ -117,12 +117,7 @@ impl Reader {
                 "the header states a wrong length, as after a crash; the audio was read to the end of the file ({})",
                 clock(layout.frames() as i64, layout.spec.rate, 3)
             )],
-            Decoder::Lossy(lossy) if lossy.undecodable_packets() > 0 => {
-                vec![format!(
-                    "packets that could not be decoded and were read as silence: {}",
-                    lossy.undecodable_packets()
-                )]
-            }
+            Decoder::Lossy(lossy) => lossy.notices(),
             _ => Vec::new(),
         }
     }

@@ -6,6 +6,7 @@ use super::findings::{Fate, Row};
 use super::overview::peak;
 use super::tally::duration;
 use super::{Audit, Entry, Findings, MAX_PICTURES, Overview, Tally};
+use crate::detect::Kind;
 use crate::files::marks::clock;
 
 const STYLE: &str = include_str!("style.css");
@@ -172,6 +173,10 @@ fn write_overview(
 fn write_row(out: &mut impl Write, anchor: &str, findings: &Findings, row: &Row) -> io::Result<()> {
     let (record, rate, span) = (row.record, findings.spec.rate, row.span());
     let samples = span.end - span.start;
+    let confidence = match record.kind {
+        Kind::Marked => String::new(),
+        _ => format!("{:.0}%&nbsp;sure", 100.0 * record.confidence),
+    };
     write!(
         out,
         "<tr id='{anchor}' class='{}'><td>{}",
@@ -183,11 +188,10 @@ fn write_row(out: &mut impl Write, anchor: &str, findings: &Findings, row: &Row)
     }
     write!(
         out,
-        "<td>{}<td>{}<small>{samples} samples</small><td>{}<small>{:.0}% sure</small><td><b>{}</b><small>{}</small><small>{}</small>",
+        "<td>{}<td>{}<small>{samples}&nbsp;samples</small><td>{}<small>{confidence}</small><td><b>{}</b><small>{}</small><small>{}</small>",
         record.channel + 1,
         duration(samples as f64 / f64::from(rate.hz())),
         record.kind.name(),
-        100.0 * record.confidence,
         row.outcome(),
         record.method.map_or("", |method| method.name()),
         findings.remark(row),
