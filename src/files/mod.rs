@@ -7,3 +7,15 @@ pub mod marks;
 pub mod audio;
 #[cfg(feature = "cli")]
 pub mod report;
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+/// Opens a regular file. A pipe would wait for its writer, and the readers need to seek.
+fn open(path: &Path) -> io::Result<File> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("this is no regular file"));
+    }
+    File::open(path)
+}

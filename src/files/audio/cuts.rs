@@ -96,7 +96,7 @@ mod tests {
             }
             assert_eq!(cuts.to_output(250), output.len() as i64);
             for (position, origin) in (0..).zip(output) {
-                assert_eq!(cuts.to_input(position), origin.into());
+                assert_eq!(cuts.to_input(position), i64::from(origin));
                 assert_eq!(cuts.to_output(origin.into()), position);
             }
         }

@@ -1,6 +1,5 @@
 //! Reads any supported file, recognised by its content.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
@@ -35,11 +34,7 @@ pub struct Reader {
 impl Reader {
     /// Opens a file and reads its header.
     pub fn open(path: &Path) -> Result<Self, AudioError> {
-        // Opening a pipe would wait for a writer, and reading needs to seek.
-        if !path.metadata()?.is_file() {
-            return Err(AudioError::Unsupported("this is no regular file".into()));
-        }
-        Self::new(File::open(path)?)
+        Self::new(crate::files::open(path)?)
     }
 
     /// As [`Self::open`], from any source.

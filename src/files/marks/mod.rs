@@ -17,7 +17,6 @@ mod table;
 mod time;
 mod write;
 
-use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 
@@ -74,7 +73,7 @@ pub enum MarksError {
 
 /// Reads the marks in a file, for audio of this rate and number of channels.
 pub fn read(path: &Path, rate: SampleRate, channels: usize) -> Result<Vec<Marker>, MarksError> {
-    parse(File::open(path)?, rate, channels)
+    parse(super::open(path)?, rate, channels)
 }
 
 /// As [`read`], from any source.
