@@ -24,6 +24,11 @@ impl Blocks {
         self.longest = self.longest.max(samples.len());
     }
 
+    /// The host has announced that no block will be longer than this.
+    pub fn limit(&mut self, max_block: usize) {
+        self.longest = self.longest.min(max_block);
+    }
+
     pub fn longest(&self) -> usize {
         self.longest
     }

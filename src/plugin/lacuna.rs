@@ -6,7 +6,6 @@ use nice_plug::prelude::*;
 
 use super::params::LacunaParams;
 use super::processor::Processor;
-use super::remembered::Remembered;
 use super::shared::Shared;
 use super::{editor, state};
 use crate::dsp::SampleRate;
@@ -27,10 +26,9 @@ pub struct Lacuna {
     shared: Arc<Shared>,
     /// The layout and set-up, while the plugin is active.
     setup: Option<(AudioIOLayout, BufferConfig)>,
-    /// Missing at a sample rate that cannot be repaired, where the audio passes unchanged.
+    /// Missing at a sample rate that cannot be repaired, where the audio passes unchanged. It
+    /// outlasts a deactivation, because Ardour restarts plugins on its audio thread to flush them.
     processor: Option<Processor>,
-    /// Held here between activations.
-    remembered: Remembered,
     /// The Lookahead that is in use, or for which a restart has been requested.
     lookahead_ms: f32,
 }
@@ -106,7 +104,6 @@ impl Plugin for Lacuna {
             self.setup = Some((*layout, *config));
             return true;
         }
-        self.deactivate();
         self.lookahead_ms = self.params.lookahead.value();
         match SampleRate::new(config.sample_rate.round() as u32) {
             Ok(rate) => {
@@ -114,17 +111,16 @@ impl Plugin for Lacuna {
                 let Ok(format) = Format::new(rate, channels as usize, self.lookahead_ms) else {
                     return false;
                 };
-                self.processor = Some(Processor::new(
-                    format,
-                    config.max_buffer_size as usize,
-                    &self.params,
-                    &self.shared,
-                    std::mem::take(&mut self.remembered),
-                ));
+                self.processor
+                    .take_if(|processor| processor.format() != format);
+                let new = || Processor::new(format, &self.params, &self.shared);
+                let processor = self.processor.get_or_insert_with(new);
+                processor.start(config.max_buffer_size as usize);
                 context.set_latency_samples(format.latency() as u32);
             }
             Err(error) => {
                 nice_error!("Lacuna passes the audio unchanged: {error}");
+                self.processor = None;
                 self.shared.refuse(error);
                 context.set_latency_samples(0);
             }
@@ -161,9 +157,7 @@ impl Plugin for Lacuna {
 
     fn deactivate(&mut self) {
         self.setup = None;
-        if let Some(processor) = self.processor.take() {
-            self.remembered = processor.into_remembered();
-        }
+        self.reset();
     }
 }
 

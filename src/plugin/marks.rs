@@ -52,13 +52,12 @@ pub(super) struct Marks {
 }
 
 impl Marks {
-    pub fn new(format: Format, params: &LacunaParams, mut remembered: Remembered) -> Self {
-        remembered.prepare(format.rate());
+    pub fn new(format: Format, params: &LacunaParams) -> Self {
         Self {
             rate: format.rate(),
             latency: format.latency() as i64,
             listed: params.gaps.subscribe(format.rate()),
-            remembered,
+            remembered: Remembered::new(),
             origin: 0,
             sent_until: None,
             length: 0,
@@ -67,8 +66,9 @@ impl Marks {
         }
     }
 
-    pub fn into_remembered(self) -> Remembered {
-        self.remembered
+    /// Makes Mark count as newly on, if it is on at the next block.
+    pub fn reset(&mut self) {
+        self.switch = None;
     }
 
     /// The input has jumped, which ended the engine's marks. Mark opens a new one if it is still on.

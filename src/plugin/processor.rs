@@ -8,7 +8,6 @@ use nice_plug::prelude::{NoteEvent, Transport};
 use super::blocks::Blocks;
 use super::marks::{Marks, Moment};
 use super::params::{LacunaParams, Listen, MarkTiming};
-use super::remembered::Remembered;
 use super::shared::{Reporter, Shared};
 use super::timeline::{HostTime, Jump, Timeline};
 use crate::stream::{Engine, Format, Load, MAX_CHANNELS, Monitor};
@@ -16,7 +15,7 @@ use crate::stream::{Engine, Format, Load, MAX_CHANNELS, Monitor};
 /// The hosts that are known to align with the output: Ardour and those built on it.
 const OUTPUT_ALIGNED_HOSTS: [&str; 3] = ["ardour", "mixbus", "livetrax"];
 
-/// One activation of the plugin.
+/// The plugin at one rate, layout and Lookahead.
 pub(super) struct Processor {
     format: Format,
     params: Arc<LacunaParams>,
@@ -31,13 +30,7 @@ pub(super) struct Processor {
 }
 
 impl Processor {
-    pub fn new(
-        format: Format,
-        max_block: usize,
-        params: &Arc<LacunaParams>,
-        shared: &Arc<Shared>,
-        remembered: Remembered,
-    ) -> Self {
+    pub fn new(format: Format, params: &Arc<LacunaParams>, shared: &Arc<Shared>) -> Self {
         let engine = Engine::new(format, shared.clone());
         Self {
             format,
@@ -46,9 +39,9 @@ impl Processor {
             reporter: shared.connect(format),
             load: engine.load(),
             engine,
-            timeline: Timeline::new(max_block),
+            timeline: Timeline::default(),
             blocks: Blocks::default(),
-            marks: Marks::new(format, params, remembered),
+            marks: Marks::new(format, params),
             host_aligns_with_output: host_aligns_with_output(),
         }
     }
@@ -57,13 +50,19 @@ impl Processor {
         self.format
     }
 
-    pub fn into_remembered(self) -> Remembered {
-        self.marks.into_remembered()
+    /// Gets ready for blocks of up to this length.
+    pub fn start(&mut self, max_block: usize) {
+        self.timeline.max_block = max_block;
+        self.blocks.limit(max_block);
+        self.reset();
     }
 
-    /// Empties the delay line at the next block, whose position is not known yet.
+    /// Drops the delayed audio and its repairs.
     pub fn reset(&mut self) {
+        self.engine.reset(self.engine.position());
         self.timeline.reset();
+        self.marks.reset();
+        self.reporter.stopped();
     }
 
     /// Replaces a block by the output. The block is cut at each note and where a loop wraps.
@@ -120,16 +119,12 @@ impl Processor {
 
     /// Brings the engine up to date with the transport and the parameters.
     fn prepare(&mut self, host: &HostTime) -> Moment {
-        let fresh = self.timeline.is_fresh();
         if let Some(jump) = self.timeline.follow(host, self.engine.position()) {
             let position = match jump {
                 Jump::To(position) => position,
                 Jump::OffTimeline => self.shared.furthest(),
             };
-            match fresh {
-                true => self.engine.reset(position),
-                false => self.engine.seek(position),
-            }
+            self.engine.seek(position);
             self.marks.jumped(position);
         }
         self.engine.set(self.params.settings());

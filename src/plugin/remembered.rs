@@ -2,11 +2,10 @@
 //!
 //! A host that aligns automation with the output sends a mark as its damage leaves the plugin.
 //! Playback cannot wait for that repair, so it uses the marks of the pass before. A mark that does
-//! not come again is forgotten. Only [`Remembered::prepare`] allocates.
+//! not come again is forgotten. Only [`Remembered::new`] allocates.
 
 use std::ops::Range;
 
-use crate::dsp::SampleRate;
 use crate::stream::Channels;
 
 /// Marks beyond this many are repaired in bounces only. Inserting one moves at most 256 kB.
@@ -20,9 +19,8 @@ struct Entry {
     confirmed: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Remembered {
-    rate: Option<SampleRate>,
     /// In order of start.
     entries: Vec<Entry>,
     /// The output that has been played but whose marks may still come.
@@ -30,10 +28,10 @@ pub(super) struct Remembered {
 }
 
 impl Remembered {
-    /// Keeps the marks unless the rate has changed.
-    pub fn prepare(&mut self, rate: SampleRate) {
-        if self.rate.replace(rate) != Some(rate) {
-            self.entries = Vec::with_capacity(CAPACITY);
+    pub fn new() -> Self {
+        Self {
+            entries: Vec::with_capacity(CAPACITY),
+            unjudged: 0..0,
         }
     }
 
@@ -113,8 +111,7 @@ mod tests {
 
     #[test]
     fn a_mark_lasts_until_a_pass_goes_by_without_it() {
-        let remembered = &mut Remembered::default();
-        remembered.prepare(SampleRate::new(48_000).unwrap());
+        let remembered = &mut Remembered::new();
         assert_eq!(
             pass(remembered, 0..900, &[100, 105, 500, 800]),
             [100, 105, 500, 800]

@@ -36,7 +36,7 @@ pub struct Status {
     pub furthest: i64,
     /// Whether the transport is rolling.
     pub playing: bool,
-    /// The time that workers have spent on this instance since its activation.
+    /// The time that workers have spent on this instance in its present format.
     pub worker_time: Duration,
 }
 
@@ -201,6 +201,12 @@ impl Reporter {
         }
     }
 
+    /// Reports that no more input may come for a while.
+    pub fn stopped(&self) {
+        self.shared.playing.store(false, Relaxed);
+        self.shared.repaint.request_repaint();
+    }
+
     /// Reports the time that workers have spent so far.
     pub fn worker_time(&self, time: Duration) {
         let nanos = time.as_nanos() as u64;
@@ -220,8 +226,7 @@ impl Reporter {
 impl Drop for Reporter {
     fn drop(&mut self) {
         let _ = self.passes.push(self.pass.clone());
-        self.shared.playing.store(false, Relaxed);
-        self.shared.repaint.request_repaint();
+        self.stopped();
     }
 }
 

@@ -71,7 +71,8 @@ pub(super) enum Jump {
 
 #[derive(Debug, Default)]
 pub(super) struct Timeline {
-    max_block: i64,
+    /// The longest block that the host announced.
+    pub max_block: usize,
     /// Whether the input is on the timeline. Unknown after a reset.
     on: Option<bool>,
     playing: bool,
@@ -84,22 +85,11 @@ pub(super) struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(max_block: usize) -> Self {
-        Self {
-            max_block: max_block as i64,
-            ..Self::default()
-        }
-    }
-
     pub fn is_on(&self) -> bool {
         self.on == Some(true)
     }
 
-    /// Whether the next block is the first since the start or a reset. It always jumps.
-    pub fn is_fresh(&self) -> bool {
-        self.on.is_none()
-    }
-
+    /// Makes the next block jump.
     pub fn reset(&mut self) {
         (self.on, self.successive_jumps) = (None, 0);
     }
@@ -117,7 +107,7 @@ impl Timeline {
         self.has_played |= host.playing;
 
         // A block that is split at automation reports later positions even if the host's is stuck.
-        let near_anchor = |at: i64| (0..self.max_block.max(1)).contains(&(at - self.anchor));
+        let near_anchor = |at: i64| (0..self.max_block.max(1) as i64).contains(&(at - self.anchor));
         let steady = reported.abs_diff(previous.end) <= JITTER;
         let stuck = (reported == self.anchor && near_anchor(previous.start))
             || (steady && near_anchor(reported));
@@ -153,7 +143,8 @@ mod tests {
 
     /// The jumps, with the index of their block, for blocks of a position, length and playing flag.
     fn jumps(template: HostTime, blocks: &[(i64, usize, bool)]) -> Vec<(usize, Jump)> {
-        let (mut timeline, mut position) = (Timeline::new(100), 0);
+        let (mut timeline, mut position) = (Timeline::default(), 0);
+        timeline.max_block = 100;
         let follow = |(index, &(reported, length, playing))| {
             let mut host = template.clone();
             (host.position, host.playing) = (Some(reported), playing);
