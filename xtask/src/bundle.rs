@@ -9,6 +9,9 @@ use crate::project::{self, PACKAGE, Project};
 
 /// The bundles' names, as `bundler.toml` sets them.
 pub const BUNDLES: [&str; 2] = ["Lacuna.vst3", "Lacuna.clap"];
+/// Rust leaves a clean-up function on each host thread that calls the plugin. If Linux unmapped
+/// the library, the host would crash when such a thread ends.
+const STAY_LOADED: &str = "-Clink-arg=-Wl,-z,nodelete";
 
 /// Builds both bundles with these cargo options and returns their folder. With `universal`
 /// targets, each holds the code of all of them.
@@ -17,22 +20,22 @@ pub fn bundle(project: &Project, options: &[&str], universal: &[&str]) -> Result
     // The bundler would also pack the tool if it found it beside the library.
     let staging = project.target().join("staging");
     project::empty_folder(&staging)?;
+    let named_target = options
+        .iter()
+        .skip_while(|option| !option.starts_with("--target"));
+    let is_linux = match &named_target.take(2).copied().collect::<String>()[..] {
+        "" => cfg!(target_os = "linux"),
+        named => named.contains("-linux"),
+    };
     for target in target_options(universal) {
         // The manifest lists no shared library, so this build and a plain one share no output file
         // and neither makes the other stale.
-        let library = project::build(
-            project::cargo()
-                .args([
-                    "rustc",
-                    "--package",
-                    PACKAGE,
-                    "--lib",
-                    "--crate-type=cdylib",
-                ])
-                .args(["--config", &override_path])
-                .args(options)
-                .args(target),
-        )?;
+        let mut arguments = vec!["--lib", "--crate-type=cdylib", "--config", &override_path];
+        arguments.extend(options.iter().copied().chain(target.as_deref()));
+        if is_linux {
+            arguments.extend(["--", STAY_LOADED]);
+        }
+        let library = project::build("rustc", &arguments)?;
         project::copy(
             &library,
             &staging.join(library.strip_prefix(project.target())?),

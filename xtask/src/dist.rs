@@ -52,14 +52,12 @@ pub fn dist(project: &Project) -> Result<()> {
 }
 
 fn build_tool(destination: &Path, universal: &[&str]) -> Result<()> {
-    let build = |target| {
-        let mut cargo = project::cargo();
-        project::build(
-            cargo
-                .args(["build", "--bin", PACKAGE])
-                .args(OPTIONS)
-                .args(target),
-        )
+    let build = |target: Option<String>| {
+        let arguments = ["--bin", PACKAGE]
+            .into_iter()
+            .chain(OPTIONS)
+            .chain(target.as_deref());
+        project::build("build", &Vec::from_iter(arguments))
     };
     let tools = bundle::target_options(universal).into_iter().map(build);
     match &tools.collect::<Result<Vec<_>>>()?[..] {

@@ -56,8 +56,11 @@ pub fn run(command: &mut Command) -> Result<()> {
 }
 
 /// Runs a cargo command that builds, and returns the last thing that it built.
-pub fn build(command: &mut Command) -> Result<PathBuf> {
-    command.arg("--message-format=json-render-diagnostics");
+pub fn build(subcommand: &str, arguments: &[&str]) -> Result<PathBuf> {
+    let mut command = cargo();
+    command
+        .args([subcommand, "--message-format=json-render-diagnostics"])
+        .args(arguments);
     let output = command.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the build failed");
     let built = Message::parse_stream(&output.stdout[..]).filter_map(|message| match message {
