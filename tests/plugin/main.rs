@@ -1,0 +1,177 @@
+//! The bundled CLAP plugin, driven as a host drives it.
+
+#![cfg(feature = "plugin")]
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocation;
+mod basics;
+#[path = "../host/mod.rs"]
+mod host;
+mod marks;
+mod state;
+mod stress;
+mod transport;
+
+use std::ops::Range;
+use std::time::Duration;
+
+use host::{Event, Host};
+use lacuna::dsp::SampleRate;
+use lacuna::stream::{self, Format, Mark, Settings};
+use serde_json::{Value, json};
+
+/// A low rate keeps the repairs quick.
+const RATE_HZ: u32 = 16_000;
+/// The default Lookahead at that rate.
+const LATENCY: usize = 8000;
+const BLOCK: usize = 256;
+/// The length of the test audio.
+const LENGTH: usize = 24_000;
+
+type Audio = Vec<Vec<f32>>;
+/// Events in order, each with the number of samples that are fed before it.
+type Events = [(usize, Event)];
+
+/// Steady tones, different in each channel.
+fn tones(channels: usize, length: usize) -> Audio {
+    let channel = |channel: usize| {
+        let step = 0.11 + 0.013 * channel as f64;
+        let sample = |n: f64| 0.4 * (step * n + 1.0).sin() + 0.2 * (2.7 * step * n).sin();
+        (0..length).map(|n| sample(n as f64) as f32).collect()
+    };
+    (0..channels).map(channel).collect()
+}
+
+/// Stereo tones with these spans zeroed.
+fn damaged<const N: usize>(gaps: [Range<usize>; N]) -> Audio {
+    let mut audio = tones(2, LENGTH);
+    for samples in &mut audio {
+        gaps.iter().for_each(|gap| samples[gap.clone()].fill(0.0));
+    }
+    audio
+}
+
+/// An active stereo instance that is bouncing, with these parameters set.
+fn bouncing(parameters: &[(&str, &str)]) -> Host {
+    let mut host = Host::new(&host::load_bundle());
+    parameters
+        .iter()
+        .for_each(|(name, text)| host.set(name, text));
+    host.set_offline(true);
+    host.activate(RATE_HZ, 2);
+    host
+}
+
+/// The same with nothing repaired but marks, and no sample changed beside them.
+fn marks_only() -> Host {
+    bouncing(&[("Detect", "Off"), ("Crossfade", "0")])
+}
+
+impl Host {
+    fn seek(&mut self, position: i64) {
+        self.transport.as_mut().unwrap().position = position;
+    }
+
+    /// Turns Mark on over each span.
+    fn automation<const N: usize>(&mut self, spans: [Range<usize>; N]) -> Vec<(usize, Event)> {
+        let (on, off) = (self.change("Mark", "On"), self.change("Mark", "Off"));
+        spans
+            .iter()
+            .flat_map(|span| [(span.start, on), (span.end, off)])
+            .collect()
+    }
+
+    /// Returns the output as it comes, pausing after each block.
+    fn feed(&mut self, input: &Audio, block: usize, events: &Events, pause: Duration) -> Audio {
+        let mut audio = input.clone();
+        for start in (0..input[0].len()).step_by(block) {
+            let span = start..input[0].len().min(start + block);
+            for (time, event) in events.iter().filter(|(time, _)| span.contains(time)) {
+                self.queue(time - start, *event);
+            }
+            self.process(&mut audio, span);
+            std::thread::sleep(pause);
+        }
+        audio
+    }
+
+    /// Feeds the input and then silence, and returns the output without the latency.
+    fn render_at(
+        &mut self,
+        input: &Audio,
+        block: usize,
+        events: &Events,
+        pause: Duration,
+    ) -> Audio {
+        let latency = self.latency();
+        let pad = |samples: &Vec<f32>| [samples.clone(), vec![0.0; latency]].concat();
+        let output = self.feed(&input.iter().map(pad).collect(), block, events, pause);
+        output
+            .into_iter()
+            .map(|mut samples| samples.split_off(latency))
+            .collect()
+    }
+
+    fn render(&mut self, input: &Audio, events: &Events) -> Audio {
+        self.render_at(input, BLOCK, events, Duration::ZERO)
+    }
+
+    /// The saved state with one change.
+    fn edited_state(&mut self, edit: impl FnOnce(&mut Value)) -> Vec<u8> {
+        let mut state = serde_json::from_slice(&self.save()).unwrap();
+        edit(&mut state);
+        serde_json::to_vec(&state).unwrap()
+    }
+
+    /// Replaces the gap list by one gap in all channels.
+    fn list(&mut self, gap: Range<usize>, action: &str) {
+        let gaps = json!([
+            {"start": gap.start, "end": gap.end, "rate": RATE_HZ, "channel": 0, "action": action}
+        ]);
+        let state = self.edited_state(|state| state["fields"]["gaps"] = gaps.to_string().into());
+        assert!(self.load(&state));
+    }
+}
+
+/// What the library makes of the input with the default Lookahead.
+fn library_repair(input: &Audio, settings: Settings, marks: Vec<Mark>) -> Audio {
+    let format = Format::new(SampleRate::new(RATE_HZ).unwrap(), input.len(), 500.0).unwrap();
+    let mut audio = input.clone();
+    stream::repair(&mut audio, format, settings, marks);
+    audio
+}
+
+/// The start and end of each run of samples that differ. A repair can hit a sample exactly, so
+/// runs with a few equal samples between them count as one.
+fn changes(before: &[f32], after: &[f32]) -> Vec<(usize, usize)> {
+    assert_eq!(before.len(), after.len());
+    let mut runs: Vec<(usize, usize)> = Vec::new();
+    for index in (0..before.len()).filter(|&n| before[n].to_bits() != after[n].to_bits()) {
+        match runs.last_mut() {
+            Some((_, end)) if index < *end + 8 => *end = index + 1,
+            _ => runs.push((index, index + 1)),
+        }
+    }
+    runs
+}
+
+#[track_caller]
+fn assert_changes(before: &Audio, after: &Audio, expected: &[(usize, usize)]) {
+    assert_eq!(before.len(), after.len());
+    for (before, after) in before.iter().zip(after) {
+        assert_eq!(changes(before, after), expected);
+    }
+}
+
+/// Every sample is close to the undamaged tones.
+#[track_caller]
+fn assert_restored(output: &Audio) {
+    let clean = tones(output.len(), output[0].len()).concat();
+    let errors = output
+        .concat()
+        .into_iter()
+        .zip(clean)
+        .map(|(got, wanted)| (got - wanted).abs());
+    let worst = errors.max_by(f32::total_cmp).unwrap();
+    assert!(worst < 0.05, "a sample is off by {worst}");
+}

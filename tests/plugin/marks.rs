@@ -1,0 +1,181 @@
+//! Marks by automation and by MIDI.
+
+use lacuna::stream::Channels;
+
+use super::*;
+
+const GAP: Range<usize> = 9001..9321;
+const REPAIRED: [(usize, usize); 1] = [(GAP.start, GAP.end)];
+
+#[test]
+fn a_sample_accurate_mark_is_exact_even_beside_the_edge_of_damage() {
+    let (mut host, input) = (marks_only(), damaged([GAP, 15_350..15_700]));
+    // The second starts with a block, and the host is known to be accurate by then.
+    let events = host.automation([9011..9300, 60 * BLOCK..15_690]);
+    let output = host.render(&input, &events);
+    assert_changes(&input, &output, &[(9011, 9300), (15_360, 15_690)]);
+    let marks = [9011..9300, 15_360..15_690].map(|span| Mark::exact(Channels::All, span));
+    let settings = Settings {
+        detect: false,
+        crossfade_ms: 0.0,
+        ..Settings::default()
+    };
+    assert_changes(
+        &library_repair(&input, settings, marks.to_vec()),
+        &output,
+        &[],
+    );
+}
+
+#[test]
+fn automation_that_is_read_once_a_block_snaps_to_the_damage() {
+    let input = damaged([GAP]);
+    for blocks in [36..37, 35..36, 35..37] {
+        let mut host = marks_only();
+        let events = host.automation([blocks.start * BLOCK..blocks.end * BLOCK]);
+        assert_changes(&input, &host.render(&input, &events), &REPAIRED);
+    }
+}
+
+#[test]
+fn mark_channel_can_change_while_mark_is_on() {
+    let (mut host, input) = (marks_only(), damaged([GAP]));
+    host.set("Mark Channel", "2");
+    let mut events = host.automation([GAP]);
+    events.insert(1, (9100, host.change("Mark Channel", "1")));
+    let output = host.render(&input, &events);
+    assert_eq!(changes(&input[0], &output[0]), [(9100, GAP.end)]);
+    assert_eq!(changes(&input[1], &output[1]), [(GAP.start, 9100)]);
+}
+
+#[test]
+fn a_note_marks_its_length_in_the_channel_of_its_key() {
+    use Event::{NoteOff, NoteOn};
+    let input = damaged([GAP, 15_000..15_200, 20_000..20_100]);
+    let events = [
+        (GAP.start, NoteOn(0)),
+        (GAP.end, NoteOff(0)),
+        (15_000, NoteOn(1)),
+        (15_050, NoteOn(2)),
+        (15_100, NoteOff(1)),
+        (15_200, NoteOff(2)),
+        (20_000, NoteOn(60)),
+        (20_000, NoteOn(3)),
+        (20_100, NoteOff(60)),
+        (20_100, NoteOff(3)),
+    ];
+    let output = marks_only().render(&input, &events);
+    assert_eq!(
+        changes(&input[0], &output[0]),
+        [REPAIRED[0], (15_000, 15_100)]
+    );
+    assert_eq!(
+        changes(&input[1], &output[1]),
+        [REPAIRED[0], (15_050, 15_200)]
+    );
+}
+
+#[test]
+fn a_note_without_length_takes_the_damage_near_it() {
+    let input = damaged([GAP]);
+    let events = [(9050, Event::NoteOn(0)), (9050, Event::NoteOff(0))];
+    assert_changes(&input, &marks_only().render(&input, &events), &REPAIRED);
+}
+
+#[test]
+fn mark_held_on_mutes_nothing_after_its_release() {
+    let (mut host, input) = (marks_only(), tones(2, 10 * LENGTH));
+    let events = host.automation([5001..9 * LENGTH]);
+    let output = host.render(&input, &events);
+    assert!(output.concat().iter().all(|sample| sample.abs() < 1.0));
+    let changed = changes(&input[0], &output[0]);
+    assert!(changed[0].0 >= 5001 && changed[changed.len() - 1].1 <= 9 * LENGTH);
+    assert!(
+        changed
+            .iter()
+            .map(|(start, end)| end - start)
+            .sum::<usize>()
+            > 8 * LENGTH
+    );
+}
+
+/// One pass in a host that aligns its position and its automation with the output.
+fn output_aligned_pass(host: &mut Host, input: &Audio, mark: Option<Range<usize>>) -> Audio {
+    let events = mark.map(|span| host.automation([span.start + LATENCY..span.end + LATENCY]));
+    host.seek(-(LATENCY as i64));
+    host.render(input, &events.unwrap_or_default())
+}
+
+#[test]
+fn with_output_timing_a_bounce_takes_the_end_from_the_damage_or_from_mark_length() {
+    let mut host = bouncing(&[
+        ("Detect", "Off"),
+        ("Mark Timing", "Output"),
+        ("Mark Length", "10"),
+    ]);
+    let input = damaged([GAP]);
+    let output = output_aligned_pass(&mut host, &input, Some(GAP.start..9020));
+    assert_restored(&output);
+    let changed = changes(&input[0], &output[0]);
+    assert!(matches!(changed[..], [(9001, 9321..=9337)]), "{changed:?}");
+
+    // Damage too slight for the detector to see.
+    let mut input = tones(2, LENGTH);
+    input.iter_mut().for_each(|samples| {
+        samples[9001..9161]
+            .iter_mut()
+            .for_each(|sample| *sample *= 0.999)
+    });
+    let output = output_aligned_pass(&mut host, &input, Some(GAP));
+    for (input, output) in input.iter().zip(&output) {
+        let changed = changes(input, output);
+        assert!(matches!(changed[..], [(9001, 9161..=9177)]), "{changed:?}");
+    }
+}
+
+#[test]
+fn with_output_timing_playback_remembers_a_mark_for_one_pass_and_a_bounce_does_not() {
+    let (mut host, input) = (marks_only(), damaged([GAP]));
+    host.set("Mark Timing", "Output");
+    let bounce = output_aligned_pass(&mut host, &input, Some(GAP));
+    assert_changes(&input, &bounce, &REPAIRED);
+    host.set_offline(false);
+    for (mark, expected) in [
+        (Some(GAP), &bounce),
+        (None, &bounce),
+        (None, &input),
+        (Some(GAP), &bounce),
+    ] {
+        assert_changes(expected, &output_aligned_pass(&mut host, &input, mark), &[]);
+    }
+    host.set_offline(true);
+    assert_changes(&input, &output_aligned_pass(&mut host, &input, None), &[]);
+}
+
+#[test]
+fn with_output_timing_real_time_playback_repairs_from_the_second_pass() {
+    let latency = 28_800;
+    let mut host = bouncing(&[
+        ("Detect", "Off"),
+        ("Mark Timing", "Output"),
+        ("Lookahead", "1800"),
+    ]);
+    let input: Audio = damaged([3001..3200])
+        .iter()
+        .map(|samples| samples[..5000].to_vec())
+        .collect();
+    let events = host.automation([3001 + latency..3200 + latency]);
+    let mut pass = |offline, pause| {
+        host.set_offline(offline);
+        host.seek(-(latency as i64));
+        host.render_at(&input, BLOCK, &events, pause)
+    };
+    let real_time = Duration::from_secs(BLOCK as u64) / RATE_HZ;
+    let (first, second) = (pass(false, real_time), pass(false, real_time));
+    assert_eq!(
+        first[0][3001], 0.0,
+        "the first pass cannot know of the mark in time"
+    );
+    assert_restored(&second);
+    assert_changes(&second, &pass(true, Duration::ZERO), &[]);
+}
