@@ -29,7 +29,6 @@ pub struct GapTable {
     selected: Option<Region>,
     /// The latest gap when the list was last drawn.
     latest: Option<usize>,
-    offset: f32,
 }
 
 impl GapTable {
@@ -61,19 +60,21 @@ impl GapTable {
             Layout::top_down(Align::Min),
         );
         ui.spacing_mut().item_spacing.y = 0.0;
-        let mut area = ScrollArea::vertical().id_salt("gaps").auto_shrink(false);
-        if let Some(index) = self.row_to_reveal(gaps, widgets::is_aiming_at(ui, rect)) {
-            let top = index as f32 * ROW_HEIGHT;
-            area = area.vertical_scroll_offset(
-                self.offset
-                    .max(top + ROW_HEIGHT - ui.available_height())
-                    .min(top),
-            );
-        }
+        let reveal = self.row_to_reveal(gaps, widgets::is_aiming_at(ui, rect));
+        let area = ScrollArea::vertical()
+            .id_salt("gaps")
+            .auto_shrink(false)
+            .animated(false);
         let output = area.show_rows(ui, ROW_HEIGHT, gaps.rows.len(), |ui, indices| {
-            indices.filter_map(|index| show_row(ui, index, gaps)).last()
+            if let Some(index) = reveal {
+                let top = ui.max_rect().top() + (index as f32 - indices.start as f32) * ROW_HEIGHT;
+                ui.scroll_to_rect(
+                    ui.max_rect().with_min_y(top).with_max_y(top + ROW_HEIGHT),
+                    None,
+                );
+            }
+            indices.fold(None, |command, index| show_row(ui, index, gaps).or(command))
         });
-        self.offset = output.state.clamped_offset().y;
         output.inner
     }
 

@@ -23,6 +23,7 @@ mod widgets;
 mod window;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use app::{App, DEFAULT_SIZE, LEAST_SIZE};
 pub use headless::Headless;
@@ -33,6 +34,9 @@ pub use window::Window;
 
 use super::{LacunaParams, Shared};
 
+/// How often an open window looks whether it should draw. This is all that it costs when idle.
+const POLL: Duration = Duration::from_millis(33);
+
 /// The editor, as the plugin hands it to the framework.
 pub type Editor = EguiEditor<Window>;
 
@@ -42,6 +46,7 @@ pub fn create(params: Arc<LacunaParams>, shared: Arc<Shared>) -> Option<Editor> 
     let settings = EguiNiceSettings {
         title: "Lacuna".to_owned(),
         resize_hint: ResizeHint::resizable().with_min_logical_size(logical(LEAST_SIZE)),
+        repaint_poll_interval: POLL,
         ..EguiNiceSettings::default()
     };
     let state = EguiEditorState::from_size(logical(DEFAULT_SIZE), 1.0);

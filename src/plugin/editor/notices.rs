@@ -6,7 +6,7 @@ use super::controls::Host;
 use super::gaps::{Gaps, State};
 use super::{theme, widgets};
 use crate::inpaint::Method;
-use crate::plugin::LacunaParams;
+use crate::plugin::{LacunaParams, Listen};
 use crate::stream::LOOKAHEAD_MS;
 
 const HEIGHT: f32 = 36.0;
@@ -45,6 +45,14 @@ impl Notices {
             );
         } else {
             self.lateness(ui, space, gaps, params, host);
+        }
+        if params.listen.value() == Listen::Difference {
+            let ui = &mut bar(ui, space, theme::ACCENT);
+            if ui.button("Listen to the output").clicked() {
+                host.set(&params.listen, Listen::Output);
+            }
+            let text = "You hear, and would bounce, only what the repairs changed.";
+            say(ui, "Listening to the difference.", text, theme::ACCENT);
         }
         if let Some(message) = &self.message {
             let (headline, text, colour) = match message {

@@ -12,14 +12,13 @@ use super::theme;
 use crate::plugin::WindowSize;
 
 /// The keys that the editor uses outside text fields. All others, such as Space, reach the host.
-const OWN_KEYS: [&str; 9] = [
+const OWN_KEYS: [&str; 8] = [
     "ArrowUp",
     "ArrowDown",
     "Delete",
     "Backspace",
     "Escape",
     "Tab",
-    "Enter",
     "z",
     "Z",
 ];

@@ -1,6 +1,6 @@
 //! Pictures of a close-up's spectrum over time.
 
-use std::f32::consts::TAU;
+use std::f32::consts::{LOG10_2, TAU};
 
 use egui::{Color32, ColorImage};
 
@@ -56,7 +56,9 @@ fn levels_db(samples: &[f32], rate: SampleRate) -> Vec<f32> {
     let mut fft = RealFft::new(fast_size(length.max(ROWS)));
     let (mut frame, mut spectrum) = (vec![0.0; fft.size()], vec![Complex32::ZERO; fft.bins()]);
     let top_bin = highest_hz(rate) / rate.hz() as f32 * fft.size() as f32;
-    let bin_at = |row: usize| top_bin * (1.0 - row as f32 / ROWS as f32).powi(2);
+    let edges: [f32; ROWS + 1] =
+        std::array::from_fn(|row| top_bin * (1.0 - row as f32 / ROWS as f32).powi(2));
+    let edge_bins = edges.map(|edge| edge as usize);
 
     let mut levels = vec![0.0; COLUMNS * ROWS];
     for column in 0..COLUMNS {
@@ -71,14 +73,45 @@ fn levels_db(samples: &[f32], rate: SampleRate) -> Vec<f32> {
         }
         fft.forward(&mut frame, &mut spectrum);
         for row in 0..ROWS {
-            let (low, high) = (bin_at(row + 1), bin_at(row));
+            let (low, high) = (edge_bins[row + 1], edge_bins[row]);
             let power = |bin: usize| spectrum[bin].norm_sqr();
-            let between = egui::lerp(power(low as usize)..=power(low as usize + 1), low.fract());
-            let strongest = (low as usize + 1..=high as usize)
-                .map(power)
-                .fold(between, f32::max);
-            levels[row * COLUMNS + column] = 10.0 * strongest.max(f32::MIN_POSITIVE).log10();
+            let between = egui::lerp(power(low)..=power(low + 1), edges[row + 1] - low as f32);
+            let strongest = (low + 1..high + 1).map(power).fold(between, f32::max);
+            levels[row * COLUMNS + column] = rough_db(strongest);
         }
     }
     levels
+}
+
+/// Decibels from a float's exponent and mantissa: within 0.3 dB, and much cheaper than a logarithm.
+fn rough_db(power: f32) -> f32 {
+    let octaves = (power.to_bits() as i32 - 1_f32.to_bits() as i32) as f32 / (1 << 23) as f32;
+    10.0 * LOG10_2 * octaves
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tone_is_drawn_at_its_frequency_and_a_gap_is_dark() {
+        let rate = SampleRate::new(48_000).unwrap();
+        let tone = |index| (TAU * 4_000.0 * index as f32 / 48_000.0).sin();
+        let after: Vec<_> = (0..4_800).map(tone).collect();
+        let mut before = after.clone();
+        before[1_600..3_200].fill(f32::NAN);
+        let [before, after] = pictures(
+            &Closeup {
+                start: 0,
+                before,
+                after,
+            },
+            rate,
+        );
+        let row = ((1.0 - height_of(4_000.0, rate)) * ROWS as f32) as usize;
+        let brightest = (0..ROWS).max_by_key(|&row| after[(COLUMNS / 2, row)].g());
+        assert_eq!(brightest, Some(row));
+        assert_eq!(before[(COLUMNS / 2, row)], COLOURS[0]);
+        assert_eq!(before[(0, row)], after[(0, row)]);
+    }
 }

@@ -1,6 +1,6 @@
 //! The file picker. It is drawn inside the window, so it works alike in every host and desktop.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use egui::{
     Align, Align2, Button, Frame, Id, Key, Layout as UiLayout, Modal, Rect, Response, RichText,
@@ -66,7 +66,14 @@ impl Dialog {
     }
 
     pub fn layout(&self) -> Layout {
-        LAYOUTS[self.layout].0
+        LAYOUTS[self.layout_index()].0
+    }
+
+    /// As on the command line, the name decides unless another layout was picked.
+    fn layout_index(&self) -> usize {
+        let by_name = Layout::for_path(Path::new(&self.name));
+        let named = LAYOUTS.iter().position(|(layout, _)| *layout == by_name);
+        named.filter(|_| self.layout == 0).unwrap_or(self.layout)
     }
 
     pub fn show(&mut self, ui: &Ui, busy: bool) -> Option<Choice> {
@@ -150,12 +157,16 @@ impl Dialog {
         let row = ui.allocate_ui_with_layout(size, UiLayout::right_to_left(Align::Center), |ui| {
             if self.direction == Direction::Export {
                 let entry = |index: usize| LAYOUTS[index].1.to_owned();
-                if let (_, Some(index)) =
-                    widgets::menu(ui, "Format", 140.0, (self.layout, LAYOUTS.len()), entry)
-                {
+                if let (_, Some(index)) = widgets::menu(
+                    ui,
+                    "Format",
+                    140.0,
+                    (self.layout_index(), LAYOUTS.len()),
+                    entry,
+                ) {
                     (self.layout, self.in_the_way) = (index, None);
                     self.name = PathBuf::from(&self.name)
-                        .with_extension(self.layout().extension())
+                        .with_extension(LAYOUTS[index].0.extension())
                         .display()
                         .to_string();
                 }

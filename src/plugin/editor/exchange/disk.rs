@@ -7,9 +7,6 @@ use std::{fs, io};
 use crate::files::marks::{self, Gap, Layout, Marker, MarksError};
 use crate::stream::Format;
 
-/// The files that a folder's listing shows. Any other can be named by typing.
-const EXTENSIONS: [&str; 4] = ["csv", "tsv", "txt", "wav"];
-
 /// A file or folder inside a folder.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
@@ -82,6 +79,18 @@ pub fn name(path: &Path) -> String {
         .to_string()
 }
 
+/// Whether a file is named like a list of marks in text.
+pub fn is_list(path: &Path) -> bool {
+    ["csv", "tsv", "txt"]
+        .iter()
+        .any(|extension| has_extension(path, extension))
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension()
+        .is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 fn serve(path: &Path, request: Request) -> Result<Reply, MarksError> {
     match request {
         _ if path.is_dir() => Ok(list(path)?),
@@ -101,8 +110,9 @@ fn serve(path: &Path, request: Request) -> Result<Reply, MarksError> {
             replace,
         } => {
             let mut path = path.to_owned();
-            if path.extension().is_none() {
-                path.set_extension(layout.extension());
+            // So that a slip in the name cannot replace a recording.
+            if !is_list(&path) {
+                path.add_extension(layout.extension());
             }
             Ok(export(path, replace, gaps.len(), |file| {
                 marks::write(file, layout, format.rate(), &gaps)
@@ -118,10 +128,7 @@ fn list(folder: &Path) -> io::Result<Reply> {
     for entry in fs::read_dir(&folder)? {
         let path = entry?.path();
         let is_folder = path.is_dir();
-        let extension = path.extension().unwrap_or_default();
-        let may_hold_marks = EXTENSIONS
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known));
+        let may_hold_marks = is_list(&path) || has_extension(&path, "wav");
         if (is_folder || may_hold_marks) && !name(&path).starts_with('.') {
             entries.push(Entry { path, is_folder });
         }
@@ -137,8 +144,14 @@ fn export(
     count: usize,
     write: impl FnOnce(&fs::File) -> io::Result<()>,
 ) -> io::Result<Reply> {
+    // Replacing a link means replacing the file that it points to.
+    let path = if replace {
+        fs::canonicalize(&path).unwrap_or(path)
+    } else {
+        path
+    };
     let folder = path.parent().unwrap_or(&path);
-    // Made by hand, the file gets the user's usual permissions and not a temporary file's.
+    // Created this way, the file gets the user's usual permissions and not a temporary file's.
     let draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     if let Ok(old) = fs::metadata(&path) {
         draft.as_file().set_permissions(old.permissions())?;

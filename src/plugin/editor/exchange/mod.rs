@@ -81,7 +81,10 @@ impl Exchange {
 
     fn receive(&mut self, reply: Reply, gaps: &mut Gaps, params: &LacunaParams) -> Option<Message> {
         match (reply, &mut self.dialog) {
-            (Reply::Folder(folder, entries), Some(dialog)) => {
+            (Reply::Folder(folder, mut entries), Some(dialog)) => {
+                if dialog.direction == Direction::Export {
+                    entries.retain(|entry| entry.is_folder || disk::is_list(&entry.path));
+                }
                 if dialog.folder.join(&dialog.name) == folder {
                     dialog.name.clear();
                 }

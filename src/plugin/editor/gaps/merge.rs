@@ -1,5 +1,6 @@
 //! Joins the user's list and the stream's records into the rows that the window shows.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::{Region, Row, State};
@@ -16,16 +17,23 @@ const SAME_EDGE_MS: f32 = 0.25;
 #[derive(Default)]
 pub struct Records {
     all: Vec<Record>,
-    /// Indices into `all`. The records of one channel never overlap.
-    by_channel: Vec<Vec<usize>>,
+    by_channel: Vec<Channel>,
+}
+
+#[derive(Clone, Default)]
+struct Channel {
+    /// Indices of the channel's records, which never overlap.
+    indices: Vec<usize>,
+    /// Where in `indices` the next search is likely to end, as most searches come in order.
+    next: Cell<usize>,
 }
 
 impl Records {
     pub fn new(mut all: Vec<Record>, channels: usize) -> Self {
         all.retain(|record| record.start < record.end && record.channel < channels);
-        let mut by_channel = vec![Vec::with_capacity(all.len() / channels); channels];
+        let mut by_channel = vec![Channel::default(); channels];
         for (index, record) in all.iter().enumerate() {
-            by_channel[record.channel].push(index);
+            by_channel[record.channel].indices.push(index);
         }
         Self { all, by_channel }
     }
@@ -36,8 +44,15 @@ impl Records {
 
     fn indices(&self, region: Region) -> impl Iterator<Item = usize> {
         let channels = &self.by_channel[region.channels.among(self.by_channel.len())];
-        channels.iter().flat_map(move |indices| {
-            let first = indices.partition_point(|&index| self.all[index].end <= region.start);
+        channels.iter().flat_map(move |Channel { indices, next }| {
+            let is_over = |&index: &usize| self.all[index].end <= region.start;
+            let (earlier, later) = indices.split_at(next.get());
+            let first =
+                match earlier.last().is_none_or(is_over) && !later.first().is_some_and(is_over) {
+                    true => earlier.len(),
+                    false => indices.partition_point(is_over),
+                };
+            next.set(indices.len().min(first + 1));
             let later = indices[first..].iter().copied();
             later.take_while(move |&index| self.all[index].start < region.end)
         })
@@ -46,7 +61,7 @@ impl Records {
 
 /// The rows in order of start. `listed` is in that order too.
 pub fn rows(listed: &[ListedGap], records: &Records, rate: SampleRate) -> Vec<Row> {
-    let mut rows = Vec::with_capacity(listed.len() + records.all.len());
+    let mut rows = Vec::with_capacity(listed.len().max(records.all.len()));
     let mut taken = vec![false; records.all.len()];
     let mut overruled = Overruled::new(listed);
     for &gap in listed {
@@ -86,7 +101,7 @@ pub fn rows(listed: &[ListedGap], records: &Records, rate: SampleRate) -> Vec<Ro
         };
         rows.push(row);
     }
-    if !listed.is_empty() {
+    if !rows.is_sorted_by_key(|row| row.region.start) {
         rows.sort_by_key(|row| row.region.start);
     }
     rows

@@ -121,3 +121,15 @@ fn a_late_repair_says_what_to_change_until_that_is_done() {
     rig.report(0..1, 80_000..80_500, Outcome::Quick);
     assert!(rig.shows("Raise Lookahead"));
 }
+
+#[test]
+fn listening_to_the_difference_is_hard_to_forget() {
+    let mut rig = Rig::new(2);
+    rig.click("Listen");
+    rig.click("Difference");
+    rig.click("Listen to the output");
+    assert_eq!(
+        rig.told(),
+        [gesture("Listen", 1.0), gesture("Listen", 0.0)].concat()
+    );
+}

@@ -112,3 +112,16 @@ fn a_bad_or_missing_file_is_explained_and_changes_nothing() {
     }
     assert_eq!(rig.listed(), []);
 }
+
+#[test]
+fn the_name_picks_the_layout_and_never_that_of_a_recording() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    fs::write(folder.path().join("take.wav"), "audio").unwrap();
+    let mut rig = Rig::with_gap();
+    rig.transfer("Export", &folder.path().join("take.wav"));
+    rig.transfer("Export", &folder.path().join("take.txt"));
+    assert_eq!(read("take.wav"), "audio");
+    assert!(read("take.wav.csv").starts_with("start_sample,"));
+    assert!(read("take.txt").starts_with("1.000000\t1.020000\t"));
+}

@@ -163,3 +163,14 @@ proptest! {
         prop_assert_eq!(params.gaps.all(rate()), []);
     }
 }
+
+#[test]
+fn the_list_shows_the_latest_gap_however_many_arrive_at_once() {
+    let mut rig = Rig::with_gap();
+    for start in (50_000..90_000).step_by(1_000) {
+        rig.shared
+            .gap(record(0, start..start + 48, Outcome::Repaired), None);
+    }
+    rig.window.run();
+    assert!(rig.shows("0:01.854 · L"));
+}
