@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use super::{Fill, Job, Lane, Part, crossfade, indices};
 use crate::dsp::spans;
-use crate::inpaint::{Excerpt, Method, Track};
+use crate::inpaint::{Excerpt, Memory, Method, Track};
 use crate::stream::session::Session;
 use crate::stream::workers::survive;
+
+/// The quick fill needs little of the past, and copying seconds would take longer than the fill.
+const QUICK_PAST_MS: f32 = 200.0;
 
 /// The result for one [`Part`].
 pub struct Rebuilt {
@@ -21,23 +24,49 @@ pub struct Rebuilt {
 /// A job and all else that its result depends on.
 pub struct Computation<'a> {
     pub session: &'a Session,
-    pub job: &'a Job,
+    pub job: Arc<Job>,
     /// What the earlier jobs of its chain rebuilt, oldest first.
-    pub earlier: &'a [Arc<Fill>],
-    /// The first lost sample of its chain.
+    pub earlier: Vec<Arc<Fill>>,
+    /// The first sample that its chain changes.
     pub anchor: i64,
 }
 
 impl Computation<'_> {
+    pub fn full(&self, memory: &mut Memory) -> Option<Vec<Rebuilt>> {
+        let Job {
+            window,
+            options,
+            cancel,
+            ..
+        } = &*self.job;
+        self.run(window.start, |excerpt| {
+            (self.session.fillers.full)(excerpt, *options, memory, cancel)
+        })
+    }
+
+    pub fn quick(&self) -> Option<Vec<Rebuilt>> {
+        let first = self.job.parts().map(|part| part.span.start).min()?;
+        let from = first - self.session.timing.samples(QUICK_PAST_MS);
+        self.run(from.max(self.job.window.start), |excerpt| {
+            (self.session.fillers.quick)(excerpt);
+            Vec::new()
+        })
+    }
+
+    pub fn silent(&self) -> Option<Vec<Rebuilt>> {
+        self.run(self.job.window.start, |_| Vec::new())
+    }
+
     /// The result for each part, or `None` if `method` panics or gives samples that are not finite,
     /// or if the input has been overwritten. `method` returns the methods that it used, if any.
-    pub fn run(
+    fn run(
         &self,
+        from: i64,
         method: impl FnOnce(&mut Excerpt) -> Vec<Vec<Method>>,
     ) -> Option<Vec<Rebuilt>> {
         survive(|| {
-            let mut excerpt = self.excerpt();
-            if !self.session.still_holds(self.job.window.start) {
+            let mut excerpt = self.excerpt(from);
+            if !self.session.still_holds(from) {
                 return None;
             }
             let methods = method(&mut excerpt);
@@ -46,10 +75,9 @@ impl Computation<'_> {
         })?
     }
 
-    fn excerpt(&self) -> Excerpt {
-        let window = &self.job.window;
+    fn excerpt(&self, from: i64) -> Excerpt {
         let ends = self.job.parts().map(|part| part.span.end);
-        let whole = window.start..ends.fold(window.end, i64::max);
+        let whole = from..ends.fold(self.job.window.end, i64::max);
         let lanes = self.job.lanes.iter().enumerate();
         let mut tracks: Vec<Track> = lanes
             .map(|(channel, lane)| self.track(channel, lane, &whole))
@@ -62,12 +90,12 @@ impl Computation<'_> {
         }
     }
 
-    /// `whole` is the window, and beyond it the future that a low look-ahead has to extrapolate.
+    /// `whole` may reach beyond the window, into the future that a low look-ahead extrapolates.
     fn track(&self, channel: usize, lane: &Lane, whole: &Range<i64>) -> Track {
         let window = &self.job.window;
         let local =
             |span: &Range<i64>| spans::overlap(span, whole).map(|span| indices(&span, whole.start));
-        let mut samples = self.session.input[channel].read(window.clone());
+        let mut samples = self.session.input[channel].read(whole.start..window.end);
         samples.resize(indices(whole, whole.start).len(), 0.0);
 
         let parts: Vec<_> = lane

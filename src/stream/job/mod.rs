@@ -3,12 +3,15 @@
 mod chain;
 mod compute;
 mod crossfade;
+mod delivery;
+mod dispatch;
+mod report;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use chain::Dispatcher;
 pub use crossfade::Fade;
+pub use dispatch::Dispatcher;
 
 use super::Record;
 use crate::inpaint::{Cancel, Options};
