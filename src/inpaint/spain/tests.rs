@@ -46,7 +46,10 @@ fn every_variant_rebuilds_a_chord_at_every_rate() {
     for rate in [8_000, 44_100, 384_000].map(rate) {
         let (clean, gap) = (chord(rate), rate.samples(400.0)..rate.samples(420.0));
         for variant in variants() {
-            let sdr = sdr_db(&clean, &repaired(&clean, &[gap.clone()], rate, variant));
+            let sdr = sdr_db(
+                &clean,
+                &repaired(&clean, std::slice::from_ref(&gap), rate, variant),
+            );
             assert!(sdr > 25.0, "{variant:?} at {rate:?}: {sdr} dB");
         }
     }
@@ -119,7 +122,14 @@ fn learning_helps_in_a_long_gap() {
     let rate = rate(16_000);
     let (clean, gap) = (chord(rate), 6000..6900);
     let [plain, learned] = [false, true]
-        .map(|learned| repaired(&clean, &[gap.clone()], rate, Variant { learned, ..LEARNED }))
+        .map(|learned| {
+            repaired(
+                &clean,
+                std::slice::from_ref(&gap),
+                rate,
+                Variant { learned, ..LEARNED },
+            )
+        })
         .map(|track| sdr_db(&clean, &track));
     assert!(learned > plain + 3.0, "{learned} dB against {plain} dB");
 }
