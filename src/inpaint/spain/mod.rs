@@ -37,12 +37,12 @@ const COLD: Schedule = Schedule {
     averaged: 35,
 };
 
-/// From an estimate that already has the strongest partials.
+/// From an estimate that already has the strongest partials. Longer runs drift from a good one.
 const WARM: Schedule = Schedule {
-    first: 30.0,
-    last: 150.0,
-    iterations: 30,
-    averaged: 24,
+    first: 60.0,
+    last: 200.0,
+    iterations: 16,
+    averaged: 16,
 };
 
 /// Which of the paper's four algorithms to run.
@@ -59,7 +59,7 @@ pub fn fill(track: &mut Track, rate: SampleRate, variant: Variant, cancel: &Canc
     inpaint(track, rate, variant, COLD, cancel);
 }
 
-/// Improves the estimate that the wanted spans already hold, with A-SPAIN-LEARNED. Other lost
+/// Runs A-SPAIN-LEARNED from the estimate that the wanted spans already hold. Other lost
 /// spans nearby should hold an estimate too, and are left as they are.
 pub fn refine(track: &mut Track, rate: SampleRate, cancel: &Cancel) {
     let variant = Variant {
