@@ -37,12 +37,12 @@ const COLD: Schedule = Schedule {
     averaged: 35,
 };
 
-/// From an estimate that already has the strongest partials. Longer runs drift from a good one.
+/// From an estimate that already has the strongest partials. A higher start barely moves it.
 const WARM: Schedule = Schedule {
-    first: 60.0,
-    last: 200.0,
-    iterations: 16,
-    averaged: 16,
+    first: 30.0,
+    last: 150.0,
+    iterations: 30,
+    averaged: 24,
 };
 
 /// Which of the paper's four algorithms to run.
