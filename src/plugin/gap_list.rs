@@ -12,15 +12,13 @@ use serde::{Deserialize, Serialize};
 
 use super::schedule::Schedule;
 use crate::dsp::SampleRate;
+use crate::files::marks::{POINT_SLACK_MS, RANGE_SLACK_MS};
 use crate::stream::{Channels, Intent, MAX_CHANNELS, Mark};
 
 /// The most gaps in a list: a gap a second for more than a day, in 10 MB of saved state.
 pub const MAX_GAPS: usize = 100_000;
 /// A bound on positions, in samples, that is years at any rate and leaves room to convert them.
 pub(super) const MAX_POSITION: i64 = 1 << 48;
-
-const RANGE_SLACK_MS: f32 = 50.0;
-const POINT_SLACK_MS: f32 = 100.0;
 
 /// Names a listed gap for as long as it is in the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
