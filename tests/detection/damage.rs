@@ -1,0 +1,286 @@
+//! Each kind of damage is found, with the right edges and name.
+
+use std::f32::consts::{PI, TAU};
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use crate::detect::{Finding, Kind};
+use crate::listen::{findings, span};
+use crate::signals::{music, noise, quantise, samples};
+
+const RATES: [u32; 4] = [16_000, 44_100, 48_000, 96_000];
+const TRIALS: u64 = 12;
+
+/// One gap in music, damaged by a test.
+struct Trial {
+    hz: u32,
+    audio: Vec<f32>,
+    gap: Range<usize>,
+    random: Rng,
+}
+
+impl Trial {
+    fn inside(&mut self) -> &mut [f32] {
+        &mut self.audio[self.gap.clone()]
+    }
+
+    fn fill(&mut self, span: Range<usize>, mut sample: impl FnMut(&mut Rng) -> f32) {
+        self.audio[span].fill_with(|| sample(&mut self.random));
+    }
+}
+
+/// Checks that the one finding in each trial covers the gap and at most `spill_ms` more a side.
+/// Returns the kinds that were found.
+fn check(
+    lengths_ms: Range<f32>,
+    spill_ms: f32,
+    kinds: &[Kind],
+    damage: impl Fn(&mut Trial),
+) -> Vec<Kind> {
+    let mut named = Vec::new();
+    for seed in 0..TRIALS {
+        let (hz, mut random) = (RATES[seed as usize % RATES.len()], Rng::with_seed(seed));
+        let ms = lengths_ms.start * (lengths_ms.end / lengths_ms.start).powf(random.f32());
+        let start = samples(hz, 720.0 + 50.0 * random.f32());
+        let mut trial = Trial {
+            hz,
+            audio: music(hz, 1300.0, seed),
+            gap: start..start + samples(hz, ms),
+            random,
+        };
+        damage(&mut trial);
+        let (found, gap, spill) = (findings(hz, trial.audio), trial.gap, samples(hz, spill_ms));
+        let fits = |finding: &Finding| {
+            let found = span(finding);
+            (gap.start - spill..=gap.start).contains(&found.start)
+                && (gap.end..=gap.end + spill).contains(&found.end)
+        };
+        assert!(
+            matches!(&found[..], [one] if fits(one) && kinds.contains(&one.kind) && one.confidence >= 0.5),
+            "seed {seed} at {hz} Hz: {gap:?} gave {found:?}"
+        );
+        named.push(found[0].kind);
+    }
+    named
+}
+
+#[test]
+fn zeros_from_a_few_samples_up() {
+    check(0.3..1.0, 0.0, &[Kind::Zeros], |trial| {
+        trial.inside().fill(0.0)
+    });
+    check(1.0..200.0, 0.0, &[Kind::Zeros], |trial| {
+        trial.inside().fill(0.0)
+    });
+}
+
+#[test]
+fn zeros_under_dither() {
+    check(1.0..80.0, 0.1, &[Kind::Dither], |trial| {
+        trial.fill(trial.gap.clone(), |random| {
+            random.i32(-1..=1) as f32 / 32768.0
+        });
+    });
+}
+
+#[test]
+fn a_held_sample() {
+    check(1.0..80.0, 0.0, &[Kind::Hold], |trial| {
+        let last = trial.audio[trial.gap.start - 1];
+        trial.inside().fill(last);
+    });
+}
+
+#[test]
+fn a_stuck_value() {
+    for value in [-1.0, 0.6] {
+        check(0.5..80.0, 0.0, &[Kind::Stuck], |trial| {
+            trial.inside().fill(value)
+        });
+    }
+}
+
+#[test]
+fn nan_and_infinity() {
+    check(0.07..300.0, 0.0, &[Kind::NonFinite], |trial| {
+        trial.fill(trial.gap.clone(), |random| {
+            [f32::NAN, f32::INFINITY, f32::NEG_INFINITY][random.usize(..3)]
+        });
+    });
+}
+
+#[test]
+fn zeros_with_wrong_samples_beside_them() {
+    for (before, after) in [(20, 20), (1, 0)] {
+        check(4.0..40.0, 0.0, &[Kind::Flanked], |trial| {
+            let Range { start, end } = trial.gap;
+            trial.inside().fill(0.0);
+            for flank in [start..start + before, end - after..end] {
+                trial.fill(flank, |random| {
+                    (0.5 + 0.3 * random.f32()).copysign(noise(random))
+                });
+            }
+        });
+    }
+}
+
+#[test]
+fn mutes_down_to_silence_or_to_a_noise_floor() {
+    for (ramp_ms, floor) in [
+        (1.5, 0.0),
+        (3.0, 0.0),
+        (2.0, 3e-4),
+        (10.0, 0.0),
+        (8.0, 3e-4),
+    ] {
+        check(30.0..80.0, 9.0, &[Kind::Mute, Kind::Blurred], |trial| {
+            let (gap, ramp) = (trial.gap.clone(), samples(trial.hz, ramp_ms));
+            for at in gap.clone() {
+                let gain =
+                    (1.0 - (at - gap.start).min(gap.end - 1 - at) as f32 / ramp as f32).max(0.0);
+                trial.audio[at] = gain * trial.audio[at] + floor * noise(&mut trial.random);
+            }
+            quantise(&mut trial.audio, 16);
+            // The top of a long ramp is barely damaged.
+            trial.gap = gap.start + ramp * 3 / 5..gap.end - ramp * 3 / 5;
+        });
+    }
+}
+
+#[test]
+fn a_replayed_block() {
+    for plays in 1..=3 {
+        check(4.0..100.0, 0.1, &[Kind::Replay], |trial| {
+            let block = trial.gap.len();
+            trial.gap.end += (plays - 1) * block;
+            for at in trial.gap.clone() {
+                trial.audio[at] = trial.audio[at - block];
+            }
+        });
+    }
+}
+
+#[test]
+fn a_stale_buffer_from_further_back() {
+    check(4.0..25.0, 0.1, &[Kind::Replay], |trial| {
+        let from = trial.gap.start - 3 * trial.gap.len();
+        trial
+            .audio
+            .copy_within(from..from + trial.gap.len(), trial.gap.start);
+    });
+}
+
+#[test]
+fn a_burst_of_noise() {
+    for (shortest_ms, level) in [(1.0, 1.0), (10.0, 0.3)] {
+        check(shortest_ms..80.0, 0.5, &[Kind::Burst], |trial| {
+            trial.fill(trial.gap.clone(), |random| level * noise(random))
+        });
+    }
+}
+
+#[test]
+fn a_gap_with_coding_noise_in_it() {
+    check(10.0..80.0, 5.0, &[Kind::Blurred, Kind::Mute], |trial| {
+        let (gap, shoulder) = (trial.gap.clone(), samples(trial.hz, 6.0) as f32);
+        for at in gap.clone() {
+            let depth = (at - gap.start).min(gap.end - at) as f32 / shoulder;
+            trial.audio[at] = 0.01 * (-3.0 * depth).exp() * noise(&mut trial.random);
+        }
+    });
+}
+
+#[test]
+fn a_gap_that_was_high_pass_filtered() {
+    check(15.0..80.0, 5.0, &[Kind::Blurred, Kind::Mute], |trial| {
+        trial.inside().fill(0.0);
+        let (pole, mut low) = (TAU * 80.0 / trial.hz as f32, 0.0);
+        for sample in &mut trial.audio {
+            low += pole * (*sample - low);
+            *sample -= low;
+        }
+    });
+}
+
+#[test]
+fn a_gap_that_was_resampled() {
+    check(5.0..80.0, 5.0, &[Kind::Blurred, Kind::Mute], |trial| {
+        trial.inside().fill(0.0);
+        // A windowed sinc that reads halfway between the samples.
+        let taps: Vec<_> = (-16..16)
+            .map(|tap| PI * (tap as f32 + 0.5))
+            .map(|x| x.sin() / x * (x / 32.0).cos().powi(2))
+            .collect();
+        let convolve = |window: &[f32]| {
+            window
+                .iter()
+                .zip(&taps)
+                .map(|(sample, tap)| sample * tap)
+                .sum()
+        };
+        trial.audio = trial.audio.windows(taps.len()).map(convolve).collect();
+        trial.gap = trial.gap.start - 16..trial.gap.end - 15;
+    });
+}
+
+#[test]
+fn inserted_silence() {
+    let insert = |trial: &mut Trial| {
+        let gap = trial.gap.clone();
+        trial.audio.splice(gap.start..gap.start, gap.map(|_| 0.0));
+    };
+    // Hiss can hide the join, and the silence then counts as lost audio.
+    let kinds = check(2.5..250.0, 0.0, &[Kind::Inserted, Kind::Zeros], insert);
+    assert!(
+        kinds.iter().filter(|&&kind| kind == Kind::Inserted).count() >= 8,
+        "{kinds:?}"
+    );
+}
+
+#[test]
+fn whole_periods_lost_from_a_steady_tone_were_not_inserted() {
+    let mut tone: Vec<_> = (0..48_000)
+        .map(|at| 0.5 * (TAU * (at % 48) as f32 / 48.0 + 0.3).sin())
+        .collect();
+    tone[30_007..30_007 + 480].fill(0.0);
+    let found = findings(48_000, tone);
+    assert_eq!(
+        found
+            .iter()
+            .map(|one| (span(one), one.kind))
+            .collect::<Vec<_>>(),
+        [(30_007..30_487, Kind::Zeros)]
+    );
+}
+
+#[test]
+fn periodic_and_dense_gaps() {
+    for (length, period) in [(9, 441), (1029, 9408), (128, 1024), (882, 4410)] {
+        for held in [false, true] {
+            let mut audio = music(44_100, 2000.0, period as u64);
+            let gaps: Vec<_> = (25_000..70_000)
+                .step_by(period)
+                .map(|start| start..start + length)
+                .collect();
+            for gap in &gaps {
+                let value = if held { audio[gap.start - 1] } else { 0.0 };
+                audio[gap.clone()].fill(value);
+            }
+            let found: Vec<_> = findings(44_100, audio).iter().map(span).collect();
+            let covers = |(found, gap): (&Range<usize>, &Range<usize>)| {
+                found.start <= gap.start && found.end >= gap.end && found.len() <= length + 150
+            };
+            let exact = found
+                .iter()
+                .filter(|found| found.len() <= length + 2)
+                .count();
+            assert!(
+                found.len() == gaps.len()
+                    && 10 * exact >= 9 * gaps.len()
+                    && found.iter().zip(&gaps).all(covers),
+                "{length} of {period}, held {held}: {found:?}"
+            );
+        }
+    }
+}

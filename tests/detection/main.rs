@@ -1,0 +1,9 @@
+//! The detector on synthetic audio: every kind of damage is found, and clean audio is left alone.
+
+mod clean;
+mod damage;
+mod listen;
+mod signals;
+mod streaming;
+
+use lacuna::{detect, dsp};
