@@ -1,0 +1,65 @@
+//! The library, on clips in memory.
+
+use lacuna::inpaint::Method;
+use lacuna::stream::{self, Settings};
+
+use crate::Scale;
+use crate::audio::Clip;
+use crate::meter::{self, Cost, ms};
+
+fn repair(clip: &Clip, settings: Settings) -> Cost {
+    let mut audio = clip.channels.clone();
+    let marks = if settings.detect {
+        Vec::new()
+    } else {
+        clip.marks.clone()
+    };
+    meter::cost(|| drop(stream::repair(&mut audio, clip.format(), settings, marks)))
+}
+
+/// Each method on marked gaps.
+pub fn methods(_: Scale) {
+    let mono = Clip::music(48_000, 1, 12).with_gaps(20.0, 700.0);
+    let array = Clip::music(48_000, 6, 6).with_scattered_loss();
+    let (single, multiple) = Method::ALL.split_at(6);
+    let settings = |method| Settings {
+        method,
+        detect: false,
+        ..Settings::default()
+    };
+    for &method in single {
+        let each = ms(repair(&mono, settings(method)).cpu) / mono.marks.len() as f64;
+        println!("  {method:16} one channel, 48 kHz, 20 ms gaps: {each:.1} ms of CPU a gap");
+    }
+    for &method in [Method::Auto].iter().chain(multiple) {
+        let speed = (array.seconds() - 2.0) / repair(&array, settings(method)).cpu.as_secs_f64();
+        println!("  {method:16} six channels, 48 kHz, 10% lost: {speed:.1} times real time");
+    }
+}
+
+/// Detection and repair at default settings, over rates, channels and lengths.
+pub fn scaling(_: Scale) {
+    let sizes = [
+        (44_100, 2, 12),
+        (48_000, 1, 12),
+        (48_000, 2, 12),
+        (96_000, 2, 12),
+        (192_000, 2, 12),
+        (48_000, 16, 12),
+        (48_000, 2, 120),
+    ];
+    for (rate_hz, channels, seconds) in sizes {
+        let clean = Clip::music(rate_hz, channels, seconds);
+        let samples = (channels * clean.frames()) as f64;
+        let scan = repair(&clean, Settings::default());
+        let damaged = clean.with_gaps(20.0, 1000.0);
+        let both = repair(&damaged, Settings::default());
+        println!(
+            "  {rate_hz:6} Hz, {channels:2} channels, {seconds:3} s: clean {:.1} ns a sample; \
+             {:.1} ms of CPU a gap and channel, {:.0} times real time",
+            1e9 * scan.cpu.as_secs_f64() / samples,
+            ms(both.cpu.saturating_sub(scan.cpu)) / damaged.gaps().count() as f64,
+            damaged.seconds() / both.wall.as_secs_f64(),
+        );
+    }
+}

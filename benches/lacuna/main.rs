@@ -1,0 +1,58 @@
+//! Times the bundled plugin, the command line and the library: `cargo xtask bench [PART...]`.
+//!
+//! Run it on an idle machine. `--short` cuts the ten-minute and ten-hour runs to a tenth.
+
+mod audio;
+mod command_line;
+mod editor;
+#[path = "../../tests/host/mod.rs"]
+#[allow(dead_code, reason = "the host also serves the tests")]
+mod host;
+mod library;
+mod meter;
+mod plugin;
+
+/// How long the longest runs are.
+#[derive(Clone, Copy)]
+struct Scale {
+    divisor: usize,
+}
+
+type Part = (&'static str, fn(Scale));
+
+const PARTS: [Part; 9] = [
+    ("callback", plugin::callback),
+    ("instances", plugin::instances),
+    ("array", plugin::array),
+    ("methods", library::methods),
+    ("scaling", library::scaling),
+    ("editor", editor::frame),
+    ("files", command_line::files),
+    ("archive", command_line::archive),
+    ("soak", plugin::soak),
+];
+
+fn main() {
+    let (flags, chosen): (Vec<String>, Vec<String>) = std::env::args()
+        .skip(1)
+        .partition(|word| word.starts_with("--"));
+    let names = PARTS.map(|(name, _)| name);
+    if let Some(unknown) = chosen.iter().find(|word| !names.contains(&word.as_str())) {
+        eprintln!(
+            "there is no part `{unknown}`; the parts are {}",
+            names.join(", ")
+        );
+        std::process::exit(2);
+    }
+    let divisor = if flags.iter().any(|flag| flag == "--short") {
+        10
+    } else {
+        1
+    };
+    for (name, run) in PARTS {
+        if chosen.is_empty() || chosen.iter().any(|word| word == name) {
+            println!("\n{name}");
+            run(Scale { divisor });
+        }
+    }
+}
