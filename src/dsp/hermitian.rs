@@ -158,36 +158,47 @@ impl Hermitian {
         }
     }
 
-    /// Inverts positive definite matrices, growing the inverse by one line and column at a time.
+    /// Inverts positive definite matrices, as `Wᴴ W` for the inverse `W` of the Cholesky factor.
+    /// Updating the inverse itself would square the rounding error of nearly singular ones.
     pub fn invert(&mut self) {
         let zeros = vec![Complex32::ZERO; self.bins()];
         for last in 0..self.size {
-            let mut explained = zeros.clone();
-            let mut solved = vec![zeros.clone(); last];
-            for (j, solved) in solved.iter_mut().enumerate() {
-                for i in 0..last {
-                    self.add_entry_times(solved, i, j, self.entry(last, i));
+            self.whiten_line(last, &zeros);
+        }
+        for i in 0..self.size {
+            for j in 0..=i {
+                let mut sum = zeros.clone();
+                for line in i..self.size {
+                    add_conjugate_product(&mut sum, self.entry(line, i), self.entry(line, j));
                 }
-                add_conjugate_product(&mut explained, self.entry(last, j), solved);
-            }
-            let mut pivots = vec![0.0; zeros.len()];
-            let corner = self.entry_mut(last, last).iter_mut().zip(&explained);
-            for ((corner, explained), pivot) in corner.zip(&mut pivots) {
-                *pivot = (corner.re - explained.re)
-                    .max(LEAST_PIVOT * corner.re)
-                    .recip();
-                *corner = (*pivot).into();
-            }
-            for j in 0..last {
-                let mut scaled = solved[j].clone();
-                scale(&mut scaled, &pivots);
-                for (i, solved) in solved.iter().enumerate().skip(j) {
-                    add_conjugate_product(self.entry_mut(i, j), solved, &scaled);
-                }
-                scaled.iter_mut().for_each(|value| *value = -*value);
-                self.entries[place(last, j)] = scaled;
+                self.entries[place(i, j)] = sum;
             }
         }
+    }
+
+    /// Replaces line `last` by that of `W`, which the lines above it already are.
+    fn whiten_line(&mut self, last: usize, zeros: &Row) {
+        let mut explained = zeros.clone();
+        let mut whitened = vec![zeros.clone(); last];
+        for (i, whitened) in whitened.iter_mut().enumerate() {
+            for j in 0..=i {
+                add_conjugate_product(whitened, self.entry(last, j), self.entry(i, j));
+            }
+            add_conjugate_product(&mut explained, whitened, whitened);
+        }
+        let gains: Vec<f32> = (self.entry(last, last).iter().zip(&explained))
+            .map(|(corner, explained)| (corner.re - explained.re).max(LEAST_PIVOT * corner.re))
+            .map(|pivot| -pivot.sqrt().recip())
+            .collect();
+        for j in 0..last {
+            let mut sum = zeros.clone();
+            for (i, whitened) in whitened.iter().enumerate().skip(j) {
+                add_conjugate_product(&mut sum, whitened, self.entry(i, j));
+            }
+            scale(&mut sum, &gains);
+            self.entries[place(last, j)] = sum;
+        }
+        self.entries[place(last, last)] = gains.iter().map(|gain| (-gain).into()).collect();
     }
 }
 
@@ -236,6 +247,16 @@ mod tests {
                     .all(|(a, b)| (a - b).norm() < 1e-3)
             );
         }
+    }
+
+    #[test]
+    fn a_nearly_singular_matrix_keeps_its_inverse() {
+        let (size, floor) = (16, 1e-4);
+        let mut matrix = Hermitian::diagonal(size, BINS, floor);
+        matrix.add_outer(&vec![vec![Complex32::I; BINS]; size], &[1.0; BINS]);
+        matrix.invert();
+        let expected = (1.0 - 1.0 / size as f32) / floor;
+        assert!((0..size).all(|i| (matrix.entry(i, i)[0].re / expected - 1.0).abs() < 0.02));
     }
 
     #[test]

@@ -13,7 +13,6 @@ mod rate;
 pub mod resample;
 pub mod spans;
 pub mod toeplitz;
-pub mod toeplitz_inverse;
 
 pub use lanes::dot_f32;
 pub use rate::{SampleRate, UnsupportedRate};

@@ -5,8 +5,8 @@ use super::shape::{Levels, Shape};
 use crate::dsp::fft::Complex32;
 use crate::dsp::hermitian::Hermitian;
 
-/// Evidence fades by a factor of e over this many recorded frames, 1.5 to 2 seconds.
-const REMEMBERED_FRAMES: f32 = 24.0;
+/// Evidence fades by a factor of e over this many recorded frames, one to three seconds.
+const REMEMBERED_FRAMES: f32 = 16.0;
 /// The weight of a frame in which some channel is wholly rebuilt, while there is less evidence
 /// than one recorded frame. Otherwise it has none, so that a long loss cannot make the model drift.
 const LAST_RESORT_WEIGHT: f32 = 1e-3;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::evidence::Evidence;
 use super::precision::Precision;
-use super::scene::{Frame, Member, Scene, Stft};
+use super::scene::{Frame, Member, Scene, Stft, shared_stretch};
 use super::shape::{Levels, Shape};
 use super::solver::Solver;
 use crate::dsp::fft::fast_size;
@@ -14,7 +14,13 @@ use crate::inpaint::{Cancel, Excerpt};
 /// Long frames resolve partials and hold a room's early echoes.
 const FRAME_MS: f32 = 128.0;
 /// A pair has so few values to learn in each bin that it can afford longer frames.
-const PAIR_FRAME_MS: f32 = 250.0;
+const PAIR_FRAME_MS: f32 = 170.0;
+/// Frames for a pair with a long gap, which carry held notes across it.
+const LONG_PAIR_FRAME_MS: f32 = 340.0;
+/// From this length the longer frames do better.
+const LONG_GAP_MS: f32 = 40.0;
+/// A channel with less than this share of the excerpt recorded cannot be learned anew.
+const LEAST_RECORDED_SHARE: f32 = 0.3;
 /// Times that the model is fitted to the estimate and the estimate to the model.
 const ROUNDS: usize = 3;
 /// Frames to each side of those with wanted samples that take part in the solve.
@@ -56,21 +62,27 @@ impl Group {
         self.members.iter().any(|member| member.channel == channel)
     }
 
+    /// Whether a member has been lost for so long that the model is all that is left of it.
+    pub fn is_irreplaceable(&self, excerpt: &Excerpt) -> bool {
+        self.members.iter().any(|member| {
+            let reliable = excerpt.tracks[member.channel].reliable();
+            let recorded: usize = reliable.iter().map(Range::len).sum();
+            (recorded as f32) < LEAST_RECORDED_SHARE * excerpt.frames() as f32
+        })
+    }
+
     /// Rebuilds the wanted spans of all members.
     pub fn complete(&mut self, excerpt: &mut Excerpt, cancel: &Cancel) {
-        let frame_ms = if self.members.len() == 2 {
-            PAIR_FRAME_MS
-        } else {
-            FRAME_MS
-        };
-        let size = fast_size(excerpt.rate.samples(frame_ms));
-        let hop = size as i64 / 2;
-        let Some(Layout { past, present }) = self.layout(excerpt, hop) else {
+        let Some(wanted) = self.wanted(excerpt) else {
             return;
         };
+        let size = self.frame_size(excerpt);
+        let hop = size as i64 / 2;
+        self.model.take_if(|model| model.frame_size() != size);
+        let Layout { past, present } = self.layout(excerpt, &wanted, hop);
         let stft = &mut Stft::new(size);
         let stretch = past.start * hop - excerpt.origin..(present.end + 1) * hop - excerpt.origin;
-        let mut scene = Scene::new(excerpt, &self.members, stretch);
+        let mut scene = Scene::new(excerpt, &self.members, stretch, wanted);
         let start = |frame: i64| ((frame - past.start) * hop) as usize;
         let mut settled: Vec<usize> = past.clone().map(start).collect();
         settled.retain(|&start| !scene.has_lost(stft, start));
@@ -106,33 +118,49 @@ impl Group {
         scene.deliver(excerpt, &self.members);
     }
 
-    /// `None` if nothing is wanted.
-    fn layout(&self, excerpt: &Excerpt, hop: i64) -> Option<Layout> {
-        let frame_at = |at: usize, member: &Member| {
-            (excerpt.origin + at as i64 - member.delay).div_euclid(hop)
+    fn frame_size(&self, excerpt: &Excerpt) -> usize {
+        let has_long_gap = |member: &Member| {
+            let track = &excerpt.tracks[member.channel];
+            track.lost.iter().any(|lost| {
+                lost.len() >= excerpt.rate.samples(LONG_GAP_MS)
+                    && track.wanted.iter().any(|wanted| wanted.start == lost.start)
+            })
         };
-        let members = || self.members.iter();
-        let wanted = members().flat_map(|member| {
-            let spans = excerpt.tracks[member.channel].wanted.iter();
-            spans.flat_map(|span| [span.start, span.end - 1].map(|at| frame_at(at, member)))
+        let ms = match &self.model {
+            Some(model) if self.is_irreplaceable(excerpt) => return model.frame_size(),
+            _ if self.members.len() > 2 => FRAME_MS,
+            _ if self.members.iter().any(has_long_gap) => LONG_PAIR_FRAME_MS,
+            _ => PAIR_FRAME_MS,
+        };
+        fast_size(excerpt.rate.samples(ms))
+    }
+
+    /// From the first wanted sample to the last, counted in a member without delay.
+    fn wanted(&self, excerpt: &Excerpt) -> Option<Range<i64>> {
+        let spans = self.members.iter().flat_map(|member| {
+            (excerpt.tracks[member.channel].wanted.iter())
+                .map(|span| span.start as i64 - member.delay..span.end as i64 - member.delay)
         });
+        spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    }
+
+    fn layout(&self, excerpt: &Excerpt, wanted: &Range<i64>, hop: i64) -> Layout {
         // Each sample lies in the frame that starts last before it, and in the one before that.
-        let needed = wanted.clone().min()? - 1..wanted.max()? + 1;
-        let first_whole = members().map(|member| frame_at(0, member) + 1).max()?;
-        let last_whole = members()
-            .map(|member| frame_at(excerpt.frames(), member) - 2)
-            .min()?;
+        let frame_at = |at: i64| (excerpt.origin + at).div_euclid(hop);
+        let needed = frame_at(wanted.start) - 1..frame_at(wanted.end - 1) + 1;
+        let shared = shared_stretch(excerpt, &self.members);
+        let centred = frame_at(shared.start)..frame_at(shared.end);
         let context = CONTEXT_FRAMES;
-        let start = first_whole.clamp(needed.start - context, needed.start);
-        let end = (last_whole + 1).clamp(needed.end, needed.end + context);
+        let start = centred.start.clamp(needed.start - context, needed.start);
+        let end = centred.end.clamp(needed.end, needed.end + context);
         let unseen = self
             .model
             .as_ref()
             .map_or(i64::MIN, |model| model.next_frame);
-        Some(Layout {
-            past: unseen.max(first_whole).min(start)..start,
+        Layout {
+            past: unseen.max(centred.start).min(start)..start,
             present: start..end,
-        })
+        }
     }
 }
 
@@ -154,6 +182,10 @@ impl Model {
             shape: rough.into_shape(),
             next_frame,
         }
+    }
+
+    fn frame_size(&self) -> usize {
+        2 * (self.shape.rest.bins() - 1)
     }
 }
 

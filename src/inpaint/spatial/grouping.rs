@@ -1,7 +1,5 @@
 //! Sorts channels into groups that carry the same sound. Nothing passes between groups.
 
-use std::ops::Range;
-
 use super::group::Group;
 use super::relation::Relations;
 use super::scene::Member;
@@ -9,19 +7,13 @@ use crate::inpaint::{Excerpt, Track};
 
 /// A group keeps its model while its delays stay within this of the newest measure.
 const DELAY_TOLERANCE_MS: f32 = 2.0;
-/// A channel with less than this share of the excerpt recorded cannot be learned anew.
-const LEAST_RECORDED_SHARE: f32 = 0.3;
+/// The level given to a quieter channel, so that its squares stay in range if it grows loud.
+const LEAST_LEVEL: f32 = 1e-5;
 
 /// Brings `groups` up to date. One whose members stay the same keeps its model.
 pub fn regroup(groups: &mut Vec<Group>, relations: &Relations, excerpt: &Excerpt) {
-    let is_scarce = |member: &Member| {
-        let reliable = excerpt.tracks[member.channel].reliable();
-        let recorded: usize = reliable.iter().map(Range::len).sum();
-        (recorded as f32) < LEAST_RECORDED_SHARE * excerpt.frames() as f32
-    };
-    // The model is all that is left of a channel that has long been lost, so its group stands.
     let mut old: Vec<_> = groups
-        .extract_if(.., |group| !group.members.iter().any(is_scarce))
+        .extract_if(.., |group| !group.is_irreplaceable(excerpt))
         .collect();
     let mut free: Vec<usize> = (0..excerpt.tracks.len())
         .filter(|&channel| !groups.iter().any(|group| group.contains(channel)))
@@ -41,7 +33,7 @@ pub fn regroup(groups: &mut Vec<Group>, relations: &Relations, excerpt: &Excerpt
             let member = |&(channel, delay): &(usize, i64)| Member {
                 channel,
                 delay,
-                level: level(&excerpt.tracks[channel]),
+                level: rms_level(&excerpt.tracks[channel]),
             };
             groups.push(Group::new(delays.iter().map(member).collect()));
         }
@@ -65,9 +57,7 @@ fn connect(free: &mut Vec<usize>, relations: &Relations) -> Vec<(usize, i64)> {
     }
 }
 
-/// The RMS level, or full scale for a silent track.
-fn level(track: &Track) -> f32 {
+fn rms_level(track: &Track) -> f32 {
     let energy: f64 = track.samples.iter().map(|&x| f64::from(x).powi(2)).sum();
-    let level = (energy / track.samples.len() as f64).sqrt() as f32;
-    if level.is_normal() { level } else { 1.0 }
+    LEAST_LEVEL.max((energy / track.samples.len() as f64).sqrt() as f32)
 }

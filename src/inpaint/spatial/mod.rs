@@ -14,6 +14,8 @@ mod relation;
 mod scene;
 mod shape;
 mod solver;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

@@ -8,7 +8,7 @@ use crate::dsp::hermitian::{Row, add_conjugate_product, add_product, scale};
 /// How far the main direction and the rest each follow their own level, and not the mean of both.
 const OWN_LEVEL_SHARE: f32 = 0.7;
 /// The weight of an adjacent frame in the mean level and that of the main direction.
-const ADJACENT_FRAME_WEIGHT: f32 = 0.1;
+const ADJACENT_FRAME_WEIGHT: f32 = 0.15;
 /// The same for the level of the rest, which a fill lacks and which must come from further away.
 const ADJACENT_FRAME_WEIGHT_OF_REST: f32 = 0.35;
 /// Frames to each side that count in the level of the rest.

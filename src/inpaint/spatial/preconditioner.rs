@@ -1,8 +1,8 @@
 //! An approximate inverse of the solver's equations, which lets it finish in a few steps.
 //!
-//! It is a sum of small solves. Each gap is solved exactly as if the model were steady over it and
-//! all else known, which settles its edges and its spectrum. Channels that are lost at the same
-//! time are also solved together, bin by bin, which settles the sound that they share.
+//! It is a sum of small solves over tapered blocks, in each of which the model is taken as steady.
+//! Each gap is solved on its own from both of its edges, which settles the seams and the spectrum.
+//! Channels that are lost at the same time are also solved together, which settles what they share.
 
 use std::f32::consts::PI;
 use std::ops::Range;
@@ -11,17 +11,15 @@ use super::precision::Precision;
 use super::scene::{Frame, Stft, sine_window};
 use super::solver::{Gap, add_windowed};
 use crate::dsp::fft::{Complex32, RealFft, fast_size};
-use crate::dsp::hermitian::{Hermitian, Row};
+use crate::dsp::hermitian::{Hermitian, Row, add_conjugate_product, add_product};
 use crate::dsp::spans;
-use crate::dsp::toeplitz_inverse::ToeplitzInverse;
 
-/// Bounds the one cost that is quadratic in the sample rate. It binds above 48 kHz, where the
-/// solver makes up for it with more steps.
-const MOST_LAGS: usize = 4096;
-/// Added to a diagonal, as a share of it, to outweigh the rounding of single-precision FFTs.
-const RIDGE: f32 = 3e-7;
+/// The share of a spectrum's peak below which single-precision FFTs leave only rounding error.
+const ROUNDING_SHARE: f32 = 1e-7;
 /// The weight of the joint solves. Less than one, since they overlap the single ones.
 const JOINT_WEIGHT: f32 = 0.7;
+/// Added to their diagonals, as a share, so that identical channels do not make them singular.
+const JOINT_RIDGE: f32 = 1e-4;
 /// A shorter stretch in common is pinned by its edges, and gains nothing from a joint solve.
 const SHORTEST_JOINT_SAMPLES: usize = 8;
 
@@ -32,7 +30,7 @@ pub struct Preconditioner {
 
 impl Preconditioner {
     pub fn new(gaps: &[Gap], frames: &[Frame], precision: &Precision, stft: &mut Stft) -> Self {
-        let size = stft.size();
+        let (size, hop) = (stft.size(), stft.hop());
         let mut steady = Steady {
             frames,
             precision,
@@ -41,13 +39,13 @@ impl Preconditioner {
         };
         let (mut singles, mut joints) = (Vec::new(), Vec::new());
         for gap in gaps {
-            for block in blocks(&gap.span, size) {
-                singles.extend(Single::new(gap, block, &mut steady));
+            for (block, tapers) in tapered_blocks(&gap.span, size) {
+                singles.push(Single::new(gap, block, tapers, &mut steady));
             }
         }
         for (together, span) in simultaneous(gaps) {
-            for block in blocks(&span, size / 2) {
-                joints.push(Joint::new(&together, block, &mut steady));
+            for block in cuts(&span, hop / 2, 2).windows(3) {
+                joints.push(Joint::new(&together, block[0]..block[2], &mut steady));
             }
         }
         Self { singles, joints }
@@ -65,11 +63,40 @@ impl Preconditioner {
     }
 }
 
-/// Covers `span` with blocks of at most `longest` samples that overlap by half.
-fn blocks(span: &Range<usize>, longest: usize) -> impl Iterator<Item = Range<usize>> {
-    let halves = (2 * span.len()).div_ceil(longest).max(2);
-    let edge = move |half: usize| span.start + span.len() * half / halves;
-    (2..=halves).map(move |end| edge(end - 2)..edge(end))
+/// The edges of at least `fewest` equal parts of `span`, none longer than `longest`.
+fn cuts(span: &Range<usize>, longest: usize, fewest: usize) -> Vec<usize> {
+    let parts = span.len().div_ceil(longest).max(fewest);
+    (0..=parts)
+        .map(|part| span.start + span.len() * part / parts)
+        .collect()
+}
+
+/// A part of a sine window over a block.
+#[derive(Clone, Copy, PartialEq)]
+enum Taper {
+    /// From the start of a gap.
+    Falling,
+    /// Inside a long gap.
+    Whole,
+    /// To the end of a gap.
+    Rising,
+}
+
+/// Blocks whose squared tapers add up to one over `span`. Each slope takes at most `longest`.
+fn tapered_blocks(span: &Range<usize>, longest: usize) -> Vec<(Range<usize>, &'static [Taper])> {
+    let cuts = cuts(span, longest, 1);
+    if cuts.len() == 2 {
+        return vec![(span.clone(), &[Taper::Falling, Taper::Rising])];
+    }
+    let mut blocks: Vec<(_, &[_])> = vec![
+        (span.start..cuts[1], &[Taper::Falling]),
+        (cuts[cuts.len() - 2]..span.end, &[Taper::Rising]),
+    ];
+    blocks.extend(
+        cuts.windows(3)
+            .map(|block| (block[0]..block[2], &[Taper::Whole][..])),
+    );
+    blocks
 }
 
 /// Each set of gaps that are open at one time, and the span that they all cover.
@@ -105,145 +132,201 @@ struct Steady<'a> {
 }
 
 impl Steady<'_> {
-    /// What each frame contributes to the mean precision over `block`.
-    fn weights(&self, block: &Range<usize>) -> Vec<(usize, f32)> {
-        let per_sample = self.stft.hop() as f32 / block.len() as f32;
-        let share = |frame: &Frame| self.stft.share(std::slice::from_ref(block), frame.start);
-        (self.frames.iter().enumerate())
-            .filter(|(_, frame)| {
-                frame.start < block.end && block.start < frame.start + self.stft.size()
+    /// The mean precision of `members` over `block`, in the bins of `transform`, as it acts on a
+    /// signal under a sine window of `window_size`: both windows shorten its response.
+    fn matrix(
+        &mut self,
+        members: &[usize],
+        block: &Range<usize>,
+        window_size: usize,
+        transform: &mut Transform,
+    ) -> Hermitian {
+        let stft = &mut *self.stft;
+        let per_sample = stft.hop() as f32 / block.len() as f32;
+        let weights: Vec<_> = (self.frames.iter().enumerate())
+            .filter(|(_, frame)| frame.start < block.end && block.start < frame.start + stft.size())
+            .map(|(index, frame)| {
+                (
+                    index,
+                    per_sample * stft.share(std::slice::from_ref(block), frame.start),
+                )
             })
-            .map(|(index, frame)| (index, per_sample * share(frame)))
+            .collect();
+        let entry = self.precision.sum_over(&weights);
+        let mut overlap = window_overlap(window_size);
+        overlap.truncate(stft.size());
+        let Transform { fft, samples } = transform;
+        let mut matrix = Hermitian::from_fn(members.len(), |i, j| {
+            let response = &mut stft.samples;
+            stft.fft
+                .inverse(&mut entry(members[i], members[j]), response);
+            samples.fill(0.0);
+            samples[0] = response[0];
+            for (lag, (own, frame)) in overlap.iter().zip(&self.overlap).enumerate().skip(1) {
+                samples[lag] += own * frame * response[lag];
+                samples[fft.size() - lag] += own * frame * response[response.len() - lag];
+            }
+            let mut spectrum = vec![Complex32::ZERO; fft.bins()];
+            fft.forward(samples, &mut spectrum);
+            spectrum
+        });
+        let diagonal = (0..members.len()).flat_map(|i| matrix.entry(i, i));
+        let peak = diagonal
+            .map(|value| value.re)
+            .fold(f32::MIN_POSITIVE, f32::max);
+        matrix.load_diagonal(0.0, peak * ROUNDING_SHARE * members.len() as f32);
+        matrix
+    }
+}
+
+/// A block's FFT and room for its samples.
+struct Transform {
+    fft: RealFft,
+    samples: Vec<f32>,
+}
+
+impl Transform {
+    fn new(least_size: usize) -> Self {
+        let fft = RealFft::new(fast_size(least_size));
+        Self {
+            samples: vec![0.0; fft.size()],
+            fft,
+        }
+    }
+
+    fn row(&self) -> Row {
+        vec![Complex32::ZERO; self.fft.bins()]
+    }
+
+    fn analyse(&mut self, taper: &[f32], source: &[f32], spectrum: &mut [Complex32]) {
+        self.samples.fill(0.0);
+        add_windowed(&mut self.samples, taper, source);
+        self.fft.forward(&mut self.samples, spectrum);
+    }
+
+    fn add_to(&mut self, target: &mut [f32], taper: &[f32], spectrum: &mut [Complex32]) {
+        self.fft.inverse(spectrum, &mut self.samples);
+        add_windowed(target, taper, &self.samples);
+    }
+
+    /// The causal filter whose power is one over `precision`, from the cepstrum. It makes up for
+    /// the gain of a forward and an inverse transform.
+    fn minimum_phase(&mut self, precision: &[Complex32]) -> Row {
+        let (size, scale) = (self.fft.size(), (self.fft.size() as f32).recip());
+        let floor = precision
+            .iter()
+            .map(|value| ROUNDING_SHARE * value.re)
+            .fold(0.0, f32::max);
+        let mut filter: Row = (precision.iter())
+            .map(|value| (-scale * value.re.max(floor).ln()).into())
+            .collect();
+        self.fft.inverse(&mut filter, &mut self.samples);
+        self.samples[0] *= 0.5;
+        self.samples[size / 2] *= 0.5;
+        self.samples[size / 2 + 1..].fill(0.0);
+        self.fft.forward(&mut self.samples, &mut filter);
+        filter
+            .iter()
+            .map(|logarithm| scale * logarithm.exp())
             .collect()
     }
 }
 
-/// One gap, or a block of a long one.
+/// A block of one gap. Next to one edge, the inverse of a Toeplitz matrix is `L Lᵀ`, where `L` is
+/// the minimum-phase filter that runs away from that edge (the Wiener-Hopf factorisation).
 struct Single {
-    unknowns: Range<usize>,
-    /// Fades to the next block of the gap, and not at the gap's own edges.
-    taper: Vec<f32>,
-    inverse: ToeplitzInverse,
-    samples: Vec<f32>,
+    offset: usize,
+    /// Each taper, and the spectrum of its `L`.
+    passes: Vec<(Vec<f32>, Row)>,
+    transform: Transform,
+    scratch: [Row; 2],
 }
 
 impl Single {
-    fn new(gap: &Gap, block: Range<usize>, steady: &mut Steady) -> Option<Self> {
-        let weights = steady.weights(&block);
-        let mut spectrum = steady.precision.sum_over(&weights)(gap.member, gap.member);
-        let count = block.len().min(steady.stft.hop()).min(MOST_LAGS);
-        let Stft { fft, samples, .. } = steady.stft;
-        fft.inverse(&mut spectrum, samples);
-        let mut lags: Vec<f64> = (samples[..count].iter().zip(&steady.overlap))
-            .map(|(lag, overlap)| f64::from(lag * overlap))
-            .collect();
-        let diagonal = lags[0];
-        let inverse = [1.0, 1e2, 1e4].into_iter().find_map(|caution| {
-            lags[0] = diagonal * (1.0 + caution * f64::from(RIDGE));
-            ToeplitzInverse::new(&lags, block.len())
-        })?;
-        let mut taper = vec![1.0; block.len()];
-        if block != gap.span {
-            taper = sine_window(block.len());
-            let (rise, fall) = taper.split_at_mut(block.len() / 2);
-            if block.start == gap.span.start {
-                rise.fill(1.0);
-            } else if block.end == gap.span.end {
-                fall.fill(1.0);
-            }
+    fn new(gap: &Gap, block: Range<usize>, tapers: &[Taper], steady: &mut Steady) -> Self {
+        let len = block.len();
+        let window = sine_window(if tapers == [Taper::Whole] {
+            len
+        } else {
+            2 * len
+        });
+        let mut transform = Transform::new(2 * len);
+        let precision = steady.matrix(&[gap.member], &block, window.len(), &mut transform);
+        let forwards = transform.minimum_phase(precision.entry(0, 0));
+        let passes = tapers.iter().map(|taper| match taper {
+            Taper::Falling => (window[len..].to_vec(), forwards.clone()),
+            Taper::Whole => (window.clone(), forwards.clone()),
+            Taper::Rising => (
+                window[..len].to_vec(),
+                forwards.iter().map(Complex32::conj).collect(),
+            ),
+        });
+        Self {
+            offset: gap.unknowns(&block).start,
+            passes: passes.collect(),
+            scratch: [transform.row(), transform.row()],
+            transform,
         }
-        Some(Self {
-            unknowns: gap.unknowns(&block),
-            taper,
-            inverse,
-            samples: vec![0.0; block.len()],
-        })
     }
 
     fn add(&mut self, slope: &[f32], guess: &mut [f32]) {
-        self.samples.fill(0.0);
-        add_windowed(
-            &mut self.samples,
-            &self.taper,
-            &slope[self.unknowns.clone()],
-        );
-        self.inverse.apply(&mut self.samples);
-        add_windowed(
-            &mut guess[self.unknowns.clone()],
-            &self.taper,
-            &self.samples,
-        );
+        let (transform, [spectrum, product]) = (&mut self.transform, &mut self.scratch);
+        for (taper, filter) in &self.passes {
+            transform.analyse(taper, &slope[self.offset..], spectrum);
+            product.fill(Complex32::ZERO);
+            add_conjugate_product(product, filter, spectrum);
+            transform.fft.inverse(product, &mut transform.samples);
+            transform.samples[taper.len()..].fill(0.0);
+            transform.fft.forward(&mut transform.samples, spectrum);
+            product.fill(Complex32::ZERO);
+            add_product(product, filter, spectrum);
+            transform.add_to(&mut guess[self.offset..], taper, product);
+        }
     }
 }
 
-/// A block in which several channels are lost.
+/// A block in which several channels are lost, solved bin by bin.
 struct Joint {
     /// Where the block of each channel starts among the unknowns.
     offsets: Vec<usize>,
     inverse: Hermitian,
     taper: Vec<f32>,
-    fft: RealFft,
-    samples: Vec<f32>,
+    transform: Transform,
     spectra: Vec<Row>,
     product: Row,
 }
 
 impl Joint {
     fn new(gaps: &[&Gap], block: Range<usize>, steady: &mut Steady) -> Self {
-        let mut fft = RealFft::new(fast_size(block.len() * 3 / 2));
-        let (mut samples, zeros) = (vec![0.0; fft.size()], vec![Complex32::ZERO; fft.bins()]);
-        let weights = steady.weights(&block);
-        let entry = steady.precision.sum_over(&weights);
-        let (overlap, gain) = (
-            window_overlap(block.len()),
-            fft.size() as f32 / JOINT_WEIGHT,
-        );
-        // The precision as a tapered block sees it: both windows shorten its response.
-        let mut inverse = Hermitian::from_fn(gaps.len(), |i, j| {
-            let response = &mut steady.stft.samples;
-            steady
-                .stft
-                .fft
-                .inverse(&mut entry(gaps[i].member, gaps[j].member), response);
-            samples.fill(0.0);
-            samples[0] = gain * response[0];
-            for lag in 1..block.len() {
-                let gain = gain * overlap[lag] * steady.overlap[lag];
-                samples[lag] += gain * response[lag];
-                samples[fft.size() - lag] += gain * response[response.len() - lag];
-            }
-            let mut spectrum = zeros.clone();
-            fft.forward(&mut samples, &mut spectrum);
-            spectrum
-        });
-        let diagonal = (0..gaps.len()).flat_map(|i| inverse.entry(i, i));
-        let peak = diagonal
-            .map(|value| value.re)
-            .fold(f32::MIN_POSITIVE, f32::max);
-        inverse.load_diagonal(0.0, peak * RIDGE * gaps.len() as f32);
+        let mut transform = Transform::new(block.len() * 3 / 2);
+        let members: Vec<usize> = gaps.iter().map(|gap| gap.member).collect();
+        let mut inverse = steady.matrix(&members, &block, block.len(), &mut transform);
+        inverse.load_diagonal(JOINT_RIDGE, 0.0);
         inverse.invert();
+        let gain = (JOINT_WEIGHT / transform.fft.size() as f32).sqrt();
         Self {
             offsets: gaps.iter().map(|gap| gap.unknowns(&block).start).collect(),
             inverse,
-            taper: sine_window(block.len()),
-            fft,
-            samples,
-            spectra: vec![zeros.clone(); gaps.len()],
-            product: zeros,
+            taper: sine_window(block.len())
+                .iter()
+                .map(|window| gain * window)
+                .collect(),
+            spectra: vec![transform.row(); gaps.len()],
+            product: transform.row(),
+            transform,
         }
     }
 
     fn add(&mut self, slope: &[f32], guess: &mut [f32]) {
         for (&offset, spectrum) in self.offsets.iter().zip(&mut self.spectra) {
-            self.samples.fill(0.0);
-            add_windowed(&mut self.samples, &self.taper, &slope[offset..]);
-            self.fft.forward(&mut self.samples, spectrum);
+            self.transform
+                .analyse(&self.taper, &slope[offset..], spectrum);
         }
         for (line, &offset) in self.offsets.iter().enumerate() {
             self.inverse
                 .line_times(line, &self.spectra, &mut self.product);
-            self.fft.inverse(&mut self.product, &mut self.samples);
-            add_windowed(&mut guess[offset..], &self.taper, &self.samples);
+            self.transform
+                .add_to(&mut guess[offset..], &self.taper, &mut self.product);
         }
     }
 }

@@ -28,6 +28,8 @@ const LEAST_IN_ALL_BINS: f32 = 0.01;
 const CHANCE_IN_ALL_BINS: f32 = 0.3;
 /// A delay stands out if it explains this share of the phases that are steady.
 const LEAST_PEAK_SHARE: f32 = 0.25;
+/// Below this a signal is silence, as in the tail of a fade, and its squares may underflow.
+const SILENCE: f32 = 1e-9;
 /// Points of a frame at which two channels' masks are compared.
 const MASK_POINTS: usize = 256;
 
@@ -66,7 +68,9 @@ impl Relations {
                     pair.add(frame, other);
                 }
             }
-            start += size / 2;
+            // At even steps, unrelated tones can meet in the same phase every time.
+            let position = excerpt.origin + start as i64;
+            start += fastrand::Rng::with_seed(position as u64).usize(size / 4..size * 3 / 4);
         }
         self.next_frame = Some(excerpt.origin + start as i64);
         self.pairs.iter_mut().for_each(Pair::judge);
@@ -144,7 +148,7 @@ impl Analyser {
         }
         let mut mask: Vec<f32> = mask.into_iter().step_by(size / MASK_POINTS).collect();
         let norm = mask.iter().map(|m| m * m).sum::<f32>().sqrt();
-        let sounds = norm > 0.0 && slopes.iter().any(|&slope| slope != 0.0);
+        let sounds = norm > 0.0 && slopes.iter().any(|slope| slope.abs() > SILENCE);
         let scale = if sounds { norm.recip() } else { 0.0 };
         mask.iter_mut().for_each(|m| *m *= scale);
 
@@ -154,7 +158,7 @@ impl Analyser {
         let mut magnitudes = vec![0.0; self.bins];
         for (phase, magnitude) in phases.iter_mut().zip(&mut magnitudes) {
             *magnitude = phase.norm_sqr().sqrt();
-            *phase /= magnitude.max(f32::MIN_POSITIVE);
+            *phase /= magnitude.max(SILENCE);
         }
         Frame {
             phases,

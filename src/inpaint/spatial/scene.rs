@@ -8,6 +8,11 @@ use crate::dsp::hermitian::Row;
 use crate::dsp::spans;
 use crate::inpaint::Excerpt;
 
+/// The least room for a fade. It is extrapolated where the excerpt lacks it, which costs time.
+const SHORTEST_FADE_MS: f32 = 16.0;
+/// Fades take this long where there is room, so that they hardly widen the partials.
+const LONGEST_FADE_MS: f32 = 128.0;
+
 /// A channel of a group, and what brings it in line with the others.
 #[derive(Clone, Copy, Debug)]
 pub struct Member {
@@ -93,7 +98,16 @@ impl Frame {
     }
 }
 
-/// A stretch of a group's audio. What lies outside the excerpt counts as lost.
+/// The samples that the excerpt holds of all members, counted in a member without delay.
+pub fn shared_stretch(excerpt: &Excerpt, members: &[Member]) -> Range<i64> {
+    members.iter().fold(i64::MIN..i64::MAX, |shared, member| {
+        shared.start.max(-member.delay)..shared.end.min(excerpt.frames() as i64 - member.delay)
+    })
+}
+
+/// A stretch of a group's audio. It fades to silence at the ends of the excerpt, so that frames can
+/// reach past them. If a wanted sample leaves no room for that, lost samples make up the rest.
+#[derive(Default)]
 pub struct Scene {
     /// For each member, its samples at a level of about one.
     pub samples: Vec<Vec<f32>>,
@@ -104,34 +118,60 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// Copies `stretch`, which counts samples of the excerpt in a member without delay.
-    pub fn new(excerpt: &Excerpt, members: &[Member], stretch: Range<i64>) -> Self {
+    /// Copies `stretch`, around the `wanted` samples. Both count samples of the excerpt in a
+    /// member without delay.
+    pub fn new(
+        excerpt: &Excerpt,
+        members: &[Member],
+        stretch: Range<i64>,
+        wanted: Range<i64>,
+    ) -> Self {
         let len = (stretch.end - stretch.start) as usize;
-        let mut scene = Self {
-            samples: vec![vec![0.0; len]; members.len()],
-            lost: Vec::new(),
-            filled: Vec::new(),
-            offsets: members
-                .iter()
-                .map(|member| stretch.start + member.delay)
-                .collect(),
-        };
-        for (index, member) in members.iter().enumerate() {
-            let (track, offset) = (&excerpt.tracks[member.channel], scene.offsets[index]);
-            let place = |at: usize| (at as i64 - offset).clamp(0, len as i64) as usize;
+        let [shortest, longest] =
+            [SHORTEST_FADE_MS, LONGEST_FADE_MS].map(|ms| excerpt.rate.samples(ms) as i64);
+        let shared = shared_stretch(excerpt, members);
+        let kept = shared.start.min(wanted.start - shortest)..shared.end.max(wanted.end + shortest);
+        let steady = wanted.start.min(kept.start + longest)..wanted.end.max(kept.end - longest);
+        let index = |at: i64| (at - stretch.start).clamp(0, len as i64) as usize;
+        let audible = index(kept.start)..index(kept.end);
+        let fades: Vec<(usize, f32)> = [(kept.start, steady.start), (kept.end, steady.end)]
+            .into_iter()
+            .flat_map(|(silent, full)| {
+                (index(silent.min(full))..index(silent.max(full))).map(move |at| {
+                    let risen =
+                        (stretch.start + at as i64 - silent) as f32 / (full - silent) as f32;
+                    (at, (0.5 * PI * risen).sin())
+                })
+            })
+            .collect();
+        let mut scene = Self::default();
+        for member in members {
+            let (track, offset) = (
+                &excerpt.tracks[member.channel],
+                stretch.start + member.delay,
+            );
+            let place =
+                |at: usize| index(at as i64 - member.delay).clamp(audible.start, audible.end);
             let moved = |span: &Range<usize>| place(span.start)..place(span.end);
             let inside = moved(&(0..excerpt.frames()));
-            let source = track.samples.iter().skip(offset.max(0) as usize);
-            for (sample, x) in scene.samples[index][inside.clone()].iter_mut().zip(source) {
+            let source = track
+                .samples
+                .iter()
+                .skip((inside.start as i64 + offset).max(0) as usize);
+            let mut samples = vec![0.0; len];
+            for (sample, x) in samples[inside.clone()].iter_mut().zip(source) {
                 *sample = x / member.level;
             }
-            let outside = [0..inside.start, inside.end..len];
+            fades.iter().for_each(|&(at, gain)| samples[at] *= gain);
+            let outside = [audible.start..inside.start, inside.end..audible.end];
+            scene.samples.push(samples);
             scene
                 .lost
                 .push(spans::union(track.lost.iter().map(moved).chain(outside)));
             scene
                 .filled
                 .push(spans::union(track.filled.iter().map(moved)));
+            scene.offsets.push(offset);
         }
         scene
     }

@@ -4,9 +4,9 @@ use super::scene::Frame;
 use crate::dsp::fft::Complex32;
 use crate::dsp::hermitian::{Hermitian, Row, add_conjugate_product, scale};
 
-/// No channel is taken to follow from the others to better than this share of its power, which
-/// keeps identical channels within what single precision can invert.
-const LEAST_OWN_SHARE: f32 = 1e-4;
+/// No channel is taken to follow from the others to better than this share of its power, times
+/// the square of their number. It keeps the inverse positive definite in single precision.
+const LEAST_OWN_SHARE: f32 = 5e-6;
 /// The power that a channel with nothing in some band is given there, against the others' mean.
 const LEAST_POWER: f32 = 1e-6;
 /// The level of digital silence, against the level at which the group formed.
@@ -14,7 +14,7 @@ const LEAST_LEVEL: f32 = 1e-12;
 /// Steps of power iteration. The model holds for any direction, so a rough one does.
 const POWER_STEPS: usize = 4;
 /// The weight of each adjacent bin in a level, against that of the bin itself.
-const ADJACENT_BIN_WEIGHT: f32 = 0.4;
+const ADJACENT_BIN_WEIGHT: f32 = 0.3;
 
 /// The inverse of the channel covariance, split into the strongest direction and the rest:
 /// `main mainᴴ + rest`. Roughly, the sound that all channels share and what sets them apart.
@@ -38,7 +38,7 @@ impl Shape {
         for entry in covariance.entries_mut() {
             scale(entry, &gains);
         }
-        covariance.load_diagonal(LEAST_OWN_SHARE, LEAST_POWER);
+        covariance.load_diagonal(LEAST_OWN_SHARE * channels.pow(2) as f32, LEAST_POWER);
 
         let main = strongest_direction(&covariance);
         let mut rest = covariance;

@@ -16,7 +16,7 @@ use crate::inpaint::Cancel;
 /// predict costs about two.
 const TOLERANCE: f32 = 1e-3;
 /// Bounds the time where most channels are lost at once.
-const MOST_STEPS: usize = 12;
+const MOST_STEPS: usize = 16;
 
 /// A run of lost samples in one member.
 pub struct Gap {
