@@ -7,6 +7,7 @@ use nice_plug::prelude::*;
 use super::params::LacunaParams;
 use super::processor::Processor;
 use super::shared::Shared;
+use super::timeline::HostTime;
 use super::{editor, state};
 use crate::dsp::SampleRate;
 use crate::stream::Format;
@@ -149,7 +150,7 @@ impl Plugin for Lacuna {
             context.request_restart();
         }
         let offline = config.process_mode == ProcessMode::Offline;
-        let host = processor.host_time(context.transport(), offline);
+        let host = HostTime::new(context.transport(), offline, processor.lead());
         let notes = std::iter::from_fn(|| context.next_event());
         processor.process(buffer.as_slice(), host, notes);
         ProcessStatus::Tail(processor.format().latency() as u32)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use nice_plug::prelude::{NoteEvent, Transport};
+use nice_plug::prelude::NoteEvent;
 
 use super::blocks::Blocks;
 use super::marks::{Marks, Moment};
@@ -78,7 +78,7 @@ impl Processor {
         let mut notes = notes.peekable();
         let mut start = 0;
         while start < length {
-            let now = self.prepare(&host);
+            let now = self.prepare(&mut host);
             while let Some(note) = notes.next_if(|note| note.timing() as usize <= start) {
                 self.take_note(note, now);
             }
@@ -91,34 +91,22 @@ impl Processor {
         }
     }
 
-    /// What the host says about the next block.
-    pub fn host_time(&self, transport: &Transport, offline: bool) -> HostTime {
-        let lead = if self.has_output_timing() {
-            self.format.latency()
-        } else {
-            0
-        };
-        HostTime {
-            position: transport.pos_samples(),
-            playing: transport.playing,
-            looped: transport
-                .loop_range_samples()
-                .map(|(start, end)| start..end),
-            offline,
-            lead: lead as i64,
-        }
-    }
-
-    fn has_output_timing(&self) -> bool {
-        match self.params.mark_timing.value() {
+    /// How far the input is ahead of the host's position and events.
+    pub fn lead(&self) -> usize {
+        let has_output_timing = match self.params.mark_timing.value() {
             MarkTiming::Auto => self.host_aligns_with_output,
             MarkTiming::Input => false,
             MarkTiming::Output => true,
+        };
+        if has_output_timing {
+            self.format.latency()
+        } else {
+            0
         }
     }
 
     /// Brings the engine up to date with the transport and the parameters.
-    fn prepare(&mut self, host: &HostTime) -> Moment {
+    fn prepare(&mut self, host: &mut HostTime) -> Moment {
         if let Some(jump) = self.timeline.follow(host, self.engine.position()) {
             let position = match jump {
                 Jump::To(position) => position,

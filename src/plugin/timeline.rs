@@ -5,10 +5,14 @@
 
 use std::ops::Range;
 
+use nice_plug::prelude::Transport;
+
 use super::gap_list::MAX_POSITION;
 
 /// Positions that come in seconds or beats can round this many samples either way.
 const JITTER: u64 = 2;
+/// Hosts round beats to ticks, which are shorter than this.
+const BEAT_ROUNDING_S: f64 = 0.001;
 /// After this many jumps in successive blocks the position says nothing about the audio.
 const ERRATIC_JUMPS: u32 = 3;
 
@@ -24,6 +28,16 @@ pub(super) struct HostTime {
 }
 
 impl HostTime {
+    pub fn new(transport: &Transport, offline: bool, lead: usize) -> Self {
+        Self {
+            position: transport.pos_samples(),
+            playing: transport.playing,
+            looped: loop_range(transport),
+            offline,
+            lead: lead as i64,
+        }
+    }
+
     fn reported(&self) -> i64 {
         self.position
             .unwrap_or(0)
@@ -60,6 +74,21 @@ impl HostTime {
         let sane = -MAX_POSITION <= looped.start && looped.end <= MAX_POSITION;
         (sane && looped.start < looped.end && self.reported() < looped.end).then_some(looped)
     }
+}
+
+/// A loop in beats is measured from the current position, so that earlier tempos do not move it.
+fn loop_range(transport: &Transport) -> Option<Range<i64>> {
+    let (start, end) = transport.loop_range_samples()?;
+    let drift = || {
+        let beats = transport
+            .pos_beats
+            .filter(|_| transport.loop_range_seconds.is_none())?;
+        let rate = f64::from(transport.sample_rate);
+        let drift = transport.pos_samples()? as f64 - beats * 60.0 / transport.tempo? * rate;
+        (drift.abs() > BEAT_ROUNDING_S * rate).then_some(drift as i64)
+    };
+    let drift = drift().unwrap_or(0);
+    Some(start.saturating_add(drift)..end.saturating_add(drift))
 }
 
 /// A break in the input.
@@ -99,8 +128,25 @@ impl Timeline {
         self.previous.end += samples as i64;
     }
 
+    /// Ardour reports positions beyond the end of its loop, by the latency that follows the
+    /// plugin. This takes them back to the loop's start, where the audio is.
+    fn wrap_overshoot(&self, host: &mut HostTime) {
+        let Some(looped) = host.looped.clone().filter(|_| host.lead > 0) else {
+            return;
+        };
+        let wrap = |position: i64| match position.saturating_sub(looped.end) {
+            beyond @ 0.. => looped.start.saturating_add(beyond),
+            _ => position,
+        };
+        let wrapped = wrap(host.reported());
+        if self.previous.start < looped.end && wrapped.abs_diff(wrap(self.previous.end)) <= JITTER {
+            host.position = Some(wrapped);
+        }
+    }
+
     /// Takes a block that would otherwise begin at `position`.
-    pub fn follow(&mut self, host: &HostTime, position: i64) -> Option<Jump> {
+    pub fn follow(&mut self, host: &mut HostTime, position: i64) -> Option<Jump> {
+        self.wrap_overshoot(host);
         let reported = host.reported();
         let previous = std::mem::replace(&mut self.previous, reported..reported);
         let toggled = std::mem::replace(&mut self.playing, host.playing) != host.playing;
@@ -148,7 +194,7 @@ mod tests {
         let follow = |(index, &(reported, length, playing))| {
             let mut host = template.clone();
             (host.position, host.playing) = (Some(reported), playing);
-            let jump = timeline.follow(&host, position);
+            let jump = timeline.follow(&mut host, position);
             timeline.advance(length);
             if let Some(To(target)) = jump {
                 position = target;
@@ -206,8 +252,23 @@ mod tests {
             ..HostTime::default()
         };
         let blocks = playing(&[1100, 1200, 1300, 1400, 1000, 1100]);
-        assert_eq!(jumps(host.clone(), &blocks), [(0, To(1300)), (2, To(1000))]);
+        let expected = [(0, To(1300)), (2, To(1000))];
+        assert_eq!(jumps(host.clone(), &blocks), expected);
+        let overshooting = playing(&[1100, 1200, 1300, 1400, 1500, 1600, 1200]);
+        assert_eq!(jumps(host.clone(), &overshooting), expected);
+        assert_eq!(
+            jumps(host.clone(), &playing(&[2000, 2100])),
+            [(0, To(2200))]
+        );
         let position = Some(1270);
         assert_eq!(HostTime { position, ..host }.until_wrap(), Some(30));
+    }
+
+    #[test]
+    fn a_loop_in_beats_is_placed_right_after_a_change_of_tempo() {
+        let mut transport = Transport::new(8000.0);
+        (transport.pos_samples, transport.pos_beats) = (Some(100_000), Some(10.0));
+        (transport.tempo, transport.loop_range_beats) = (Some(120.0), Some((8.0, 12.0)));
+        assert_eq!(loop_range(&transport), Some(92_000..108_000));
     }
 }
