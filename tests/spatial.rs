@@ -41,7 +41,7 @@ fn music(hz: usize, len: usize) -> Vec<f32> {
 /// of their own about 30 dB down. Every second one is inverted.
 fn microphones(source: &[f32], count: usize) -> Vec<Vec<f32>> {
     let microphone = |index: usize| {
-        let (delay, polarity) = (7 * index, if index % 2 == 0 { 1.0 } else { -1.0 });
+        let (delay, polarity) = (7 * index, [1.0, -1.0][index % 2]);
         let ago = |n: usize, lag: usize| n.checked_sub(lag).map_or(0.0, |n| source[n]);
         let hiss = noise(100 + index as u64, source.len())
             .into_iter()

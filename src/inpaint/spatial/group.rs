@@ -84,11 +84,9 @@ impl Group {
         let stretch = past.start * hop - excerpt.origin..(present.end + 1) * hop - excerpt.origin;
         let mut scene = Scene::new(excerpt, &self.members, stretch, wanted);
         let start = |frame: i64| ((frame - past.start) * hop) as usize;
-        let mut settled: Vec<usize> = past.clone().map(start).collect();
-        settled.retain(|&start| !scene.has_lost(stft, start));
-        let settled: Vec<_> = settled
-            .iter()
-            .map(|&start| scene.frame(stft, start))
+        let settled: Vec<_> = (past.clone().map(start))
+            .filter(|&start| !scene.has_lost(start..start + size))
+            .map(|start| scene.frame(stft, start))
             .collect();
         let mut frames: Vec<_> = present
             .map(|frame| scene.frame(stft, start(frame)))
@@ -150,9 +148,10 @@ impl Group {
         let needed = frame_at(wanted.start) - 1..frame_at(wanted.end - 1) + 1;
         let shared = shared_stretch(excerpt, &self.members);
         let centred = frame_at(shared.start)..frame_at(shared.end);
-        let context = CONTEXT_FRAMES;
-        let start = centred.start.clamp(needed.start - context, needed.start);
-        let end = centred.end.clamp(needed.end, needed.end + context);
+        let start = centred
+            .start
+            .clamp(needed.start - CONTEXT_FRAMES, needed.start);
+        let end = centred.end.clamp(needed.end, needed.end + CONTEXT_FRAMES);
         let unseen = self
             .model
             .as_ref()

@@ -132,18 +132,10 @@ impl Scene {
         let shared = shared_stretch(excerpt, members);
         let kept = shared.start.min(wanted.start - shortest)..shared.end.max(wanted.end + shortest);
         let steady = wanted.start.min(kept.start + longest)..wanted.end.max(kept.end - longest);
+        let mut fades = fade(&stretch, kept.start, steady.start);
+        fades.extend(fade(&stretch, kept.end, steady.end));
         let index = |at: i64| (at - stretch.start).clamp(0, len as i64) as usize;
         let audible = index(kept.start)..index(kept.end);
-        let fades: Vec<(usize, f32)> = [(kept.start, steady.start), (kept.end, steady.end)]
-            .into_iter()
-            .flat_map(|(silent, full)| {
-                (index(silent.min(full))..index(silent.max(full))).map(move |at| {
-                    let risen =
-                        (stretch.start + at as i64 - silent) as f32 / (full - silent) as f32;
-                    (at, (0.5 * PI * risen).sin())
-                })
-            })
-            .collect();
         let mut scene = Self::default();
         for member in members {
             let (track, offset) = (
@@ -176,12 +168,12 @@ impl Scene {
         scene
     }
 
-    /// Whether the frame from `start` holds samples that have no value yet.
-    pub fn has_lost(&self, stft: &Stft, start: usize) -> bool {
-        let frame = start..start + stft.size();
+    /// Whether `frame` holds samples that have no value yet.
+    pub fn has_lost(&self, frame: Range<usize>) -> bool {
         (self.lost.iter().flatten()).any(|span| spans::overlap(span, &frame).is_some())
     }
 
+    /// The frame from `start`, as the samples stand now.
     pub fn frame(&self, stft: &mut Stft, start: usize) -> Frame {
         let mut spectra = vec![stft.row(); self.samples.len()];
         for (samples, spectrum) in self.samples.iter().zip(&mut spectra) {
@@ -209,4 +201,13 @@ impl Scene {
             }
         }
     }
+}
+
+/// The places in `stretch` between `silent` and `full`, each with its gain.
+fn fade(stretch: &Range<i64>, silent: i64, full: i64) -> Vec<(usize, f32)> {
+    let between = spans::overlap(stretch, &(silent.min(full)..silent.max(full)));
+    let gain = |at: i64| (0.5 * PI * (at - silent) as f32 / (full - silent) as f32).sin();
+    (between.unwrap_or_default())
+        .map(|at| ((at - stretch.start) as usize, gain(at)))
+        .collect()
 }
