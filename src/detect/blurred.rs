@@ -40,15 +40,9 @@ pub fn examine(suspect: &Suspect) -> Option<Verdict> {
         // The treble dips between any two pulses, though, so the edges must be breaks.
         let dip = Dip::find(&clip, &clip.differenced().differenced(), core)?;
         let [before, after] = clip.sides(&dip.span, 10.0).map(power);
-        let tail_db = db(
-            power(clip.before(dip.span.end, dip.span.len() / 2)),
-            before.min(after),
-        );
-        dip.judge(
-            suspect,
-            &clip,
-            13.0 * (1.0 - dip.breaks * grade(tail_db, -6.0, -12.0)),
-        )
+        let tail = power(clip.before(dip.span.end, dip.span.len() / 2));
+        let dies_away = grade(db(tail, before.min(after)), -6.0, -12.0);
+        dip.judge(suspect, &clip, 13.0 * (1.0 - dip.breaks * dies_away))
     })
 }
 
@@ -78,17 +72,11 @@ impl Dip {
         let block = clip.rate.samples(BLOCK_MS);
         let inside = core.len().min(INSIDE * block);
         let lead = view.before(core.start + inside, inside + 2 * SHOULDER * block);
-        let fall = find_edge(
-            &lead.rchunks(block).map(power).collect::<Vec<_>>(),
-            inside / block,
-            None,
-        )?;
+        let powers: Vec<_> = lead.rchunks(block).map(power).collect();
+        let fall = find_edge(&powers, inside / block, None)?;
         let tail = &view.samples[core.end - inside..];
-        let rise = find_edge(
-            &tail.chunks(block).map(power).collect::<Vec<_>>(),
-            inside / block,
-            Some(fall.outside),
-        )?;
+        let powers: Vec<_> = tail.chunks(block).map(power).collect();
+        let rise = find_edge(&powers, inside / block, Some(fall.outside))?;
         let span = core.start + inside - fall.at * block..core.end - inside + rise.at * block;
         let is_known = clip
             .gaps

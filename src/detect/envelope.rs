@@ -24,13 +24,6 @@ pub fn context(suspect: &Suspect, span: &Range<i64>) -> (Clip, Range<usize>) {
     (clip, span)
 }
 
-/// A place where the programme suddenly falls away.
-pub struct Silence {
-    /// Its first block.
-    pub start: usize,
-    pub ms: usize,
-}
-
 /// The powers of consecutive blocks of a millisecond.
 pub struct Envelope {
     /// Zero for a block that is constant or touches a known gap or the suspect.
@@ -63,23 +56,23 @@ impl Envelope {
         }
     }
 
-    /// Every fall to `ratio` of a power above `audible` that lasts `least_ms` or more.
-    pub fn silences(&self, ratio: f32, audible: f32, least_ms: usize) -> Vec<Silence> {
+    /// The blocks of every sudden fall to `ratio` of a power above `audible` that lasts `least_ms` or more.
+    pub fn falls(&self, ratio: f32, audible: f32, least_ms: usize) -> Vec<Range<usize>> {
         /// The level before a fall is measured over this many blocks.
         const LEAD: usize = 8;
-        let (mut silences, mut start) = (Vec::new(), LEAD);
+        let (mut falls, mut start) = (Vec::new(), LEAD);
         while let Some(inside) = self.powers.get(start..start + least_ms) {
             let lead = mean(&self.powers[start - LEAD..start]);
-            let falls = lead > audible && mean(inside) < ratio * lead;
-            if falls && !self.excused[start - LEAD..start + least_ms].contains(&true) {
+            let is_fall = lead > audible && mean(inside) < ratio * lead;
+            if is_fall && !self.excused[start - LEAD..start + least_ms].contains(&true) {
                 let is_low = |&&power: &&f32| power < 10.0 * ratio * lead;
                 let ms = self.powers[start..].iter().take_while(is_low).count();
-                silences.push(Silence { start, ms });
+                falls.push(start..start + ms);
                 start += LEAD;
             }
             start += 1;
         }
-        silences
+        falls
     }
 
     /// The shares of up to `ms` before and after the suspect with no more than this power.

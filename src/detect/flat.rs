@@ -55,7 +55,11 @@ fn examine_silence(
 ) -> Option<Verdict> {
     let [cut, resumption] = abruptness(clip, &run);
     if is_tapered(clip, &run, [cut, resumption]) {
-        return blurred::examine_around(suspect, clip, run);
+        let verdict = blurred::examine_around(suspect, clip, run.clone());
+        // A gap too short for ramps is more likely cut near zero crossings.
+        if verdict.is_some() || clip.rate.ms(run.len()) > 4.0 || cut + resumption < -40.0 {
+            return verdict;
+        }
     }
     let predictor = Predictor::around(clip, &run);
     let chance = chance::doubt(clip, &run, kind, &predictor)?;
@@ -135,17 +139,34 @@ fn head_db(samples: &[f32], count: usize) -> f32 {
     db(power(&samples[..samples.len().min(count)]), power(samples)).clamp(-30.0, 3.0)
 }
 
+/// The highest frequencies beside a run. A cut near a zero crossing looks soft, but its treble
+/// goes on right up to it.
+struct Treble {
+    abruptness_db: f32,
+    /// Whether there is more of it than rounding leaves, which no ramp would fade.
+    is_real: bool,
+}
+
+fn treble(clip: &Clip, run: &Range<usize>) -> [Treble; 2] {
+    const DIFFERENCES: usize = 4;
+    /// Ten times the power that rounding to 16 bits has in that many differences.
+    const ROUNDING: f32 = 60.0 * LSB * LSB;
+    clip.outward(run, clip.rate.samples(3.0) + DIFFERENCES)
+        .map(|side| {
+            let side = (0..DIFFERENCES).fold(side, |side, _| steps(&side));
+            Treble {
+                abruptness_db: head_db(&side, 6),
+                is_real: power(&side) > ROUNDING,
+            }
+        })
+}
+
 /// Whether the audio fades into and out of a run whose edges are this abrupt.
 fn is_tapered(clip: &Clip, run: &Range<usize>, [cut_db, resumption_db]: [f32; 2]) -> bool {
-    /// Ten times the power that rounding to 16 bits leaves in a fourth difference.
-    const ROUNDING: f32 = 60.0 * LSB * LSB;
-    // A cut near a zero crossing looks soft too, but the treble goes on right up to it.
-    let treble = clip
-        .outward(run, clip.rate.samples(3.0) + 4)
-        .map(|side| (0..4).fold(side, |side, _| steps(&side)));
-    let is_real = treble.iter().all(|side| power(side) > ROUNDING);
+    let [before, after] = treble(clip, run);
+    let is_real = before.is_real && after.is_real;
     let is_brief = clip.rate.ms(run.len()) < 1.0 && power(&clip.samples[run.clone()]) == 0.0;
-    let limit_db = match head_db(&treble[0], 6) + head_db(&treble[1], 6) {
+    let limit_db = match before.abruptness_db + after.abruptness_db {
         -8.0.. if is_real => -55.0,
         _ if is_brief => -45.0,
         -12.0.. => -34.0,
@@ -160,7 +181,10 @@ fn examine_open(suspect: &Suspect, clip: &Clip, run: Range<usize>, kind: Kind) -
     let predictor = Predictor::around(clip, &(run.start..clip.samples.len()));
     let is_cut = match kind {
         Kind::Hold => hold::starts_abruptly(clip, &run),
-        _ => abruptness(clip, &run)[0] > -20.0,
+        _ => {
+            let [treble, _] = treble(clip, &run);
+            abruptness(clip, &run)[0] > -20.0 || treble.is_real && treble.abruptness_db > -6.0
+        }
     };
     let chance = chance::doubt(clip, &run, kind, &predictor).filter(|_| is_cut)?;
     let (gap, kind) = match kind {

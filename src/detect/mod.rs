@@ -11,6 +11,7 @@ mod envelope;
 mod finding;
 mod flank;
 mod flat;
+mod habit;
 mod hold;
 mod inserted;
 mod mute;

@@ -10,15 +10,10 @@ use super::suspect::{Suspect, grade};
 pub fn share(suspect: &Suspect, span: &Range<i64>) -> bool {
     const SLACK_MS: f32 = 5.0;
     let slack = suspect.recording.rate().samples(SLACK_MS) as u64;
-    let mut gaps = suspect
-        .other_channels()
-        .flat_map(|other| suspect.recording.gaps(other, span.clone()));
-    gaps.any(|gap| {
-        gap.start
-            .abs_diff(span.start)
-            .max(gap.end.abs_diff(span.end))
-            <= slack
-    })
+    let is_near = |a: i64, b: i64| a.abs_diff(b) <= slack;
+    let gaps = |channel| suspect.recording.gaps(channel, span.clone());
+    let mut others = suspect.other_channels().flat_map(gaps);
+    others.any(|gap| is_near(gap.start, span.start) && is_near(gap.end, span.end))
 }
 
 /// From 0 to 1: how surely another channel carried the same sound up to `gap` and plays on
@@ -33,15 +28,12 @@ pub fn carry_on(suspect: &Suspect, clip: &Clip, gap: &Range<usize>) -> f32 {
     let seen = gap.len().min(frame);
     let own = clip.before(gap.start, 2 * frame);
     let evidence = |channel| {
-        let other = Clip::read(
-            suspect.recording,
-            channel,
-            start - 2 * frame as i64..start + seen as i64,
-        );
+        let range = start - own.len() as i64..start + seen as i64;
+        let other = Clip::read(suspect.recording, channel, range);
         let (before, during) = other.samples.split_at(2 * frame);
-        let change = db(power(during), power(&before[before.len() - seen..]));
-        if change < -15.0 || db(power(during), power(before)) < -20.0 || repeat_share(during) > 0.7
-        {
+        let falls = |from: &[f32], by_db: f32| db(power(from), power(during)) > by_db;
+        let just_before = &before[before.len() - seen..];
+        if falls(just_before, 15.0) || falls(before, 20.0) || repeat_share(during) > 0.7 {
             return 0.0;
         }
         let distances = own

@@ -6,12 +6,13 @@
 use std::ops::Range;
 
 use super::clip::{Clip, db, power, quantile, steps};
-use super::envelope::{self, Envelope, Silence};
+use super::envelope::{self, Envelope};
 use super::spectrum::{FRAME_MS, Spectra};
 use super::suspect::{Suspect, grade};
-use super::{LSB, neighbours};
+use super::{habit, neighbours};
 
-/// The points against `gap` being a dropout. `depth_db` is how far it lies under its sides.
+/// The points against `gap` being a dropout. `depth_db` is how far it lies under its sides,
+/// and infinite for a flat run with abrupt edges.
 pub fn doubt(suspect: &Suspect, near: &Clip, near_gap: &Range<usize>, depth_db: f32) -> f32 {
     let (clip, gap) = envelope::context(suspect, &near.positions(near_gap));
     let envelope = Envelope::new(&clip, &gap);
@@ -22,7 +23,7 @@ pub fn doubt(suspect: &Suspect, near: &Clip, near_gap: &Range<usize>, depth_db: 
     let own = length(ms)
         + lull(&clip, &gap, programme)
         + change
-        + habit(&clip, &gap, &envelope, depth_db);
+        + habit::doubt(&clip, &gap, &envelope, depth_db);
     let is_silent = grade(depth_db, 30.0, 50.0) * grade(ms, 1.0, 5.0);
     let doubt = own
         - 5.0 * is_silent * neighbours::carry_on(suspect, near, near_gap)
@@ -77,7 +78,7 @@ fn change(clip: &Clip, gap: &Range<usize>, programme: f32) -> f32 {
     let mut points = 2.5 * grade(db(after, before).abs(), 8.0, 24.0)
         + 2.5 * grade(distance, 0.15, 0.45)
         - 2.0 * grade(distance, 0.05, 0.015);
-    points += 5.0 * attack(clip, gap);
+    points += 4.0 * attack(clip, gap);
     if distance > 0.05 {
         let usual = usual_distance(clip, gap, frame, programme, &mut spectra);
         // Two steady sounds that differ are two notes.
@@ -124,51 +125,4 @@ fn usual_distance(
         .map(|end| (clip.after(end - span, frame), clip.before(end, frame)));
     let heard = probes.filter(|(a, b)| power(a).min(power(b)) > AUDIBLE * programme);
     quantile(heard.map(|(a, b)| spectra.distance(a, b)).collect(), 0.9)
-}
-
-/// Whether falling silent is what this audio does. Known gaps do not count, and silences ahead,
-/// which are not judged yet, count little while they could be more of a dense run of gaps.
-fn habit(clip: &Clip, gap: &Range<usize>, envelope: &Envelope, depth_db: f32) -> f32 {
-    let ms = clip.rate.ms(gap.len());
-    let [before, after] = clip.sides(gap, 20.0).map(power);
-    let (level, programme) = (before.min(after), envelope.programme());
-    // Anything within 10 dB of this gap's floor is as silent as it is.
-    let ratio = 10f32.powf(1.0 - depth_db / 10.0);
-    let audible = 0.01 * before.min(programme);
-    let silences = envelope.silences(
-        ratio.clamp(1e-4, 0.03),
-        audible,
-        (ms / 2.0).clamp(1.0, 4.0) as usize,
-    );
-    let (past, ahead) =
-        silences.split_at(silences.partition_point(|other| other.start < envelope.suspect.start));
-    let rests = |silences: &[Silence]| -> f32 {
-        silences
-            .iter()
-            .map(|other| grade(ms.max(other.ms as f32), 25.0, 45.0))
-            .sum()
-    };
-    let is_long = grade(ms, 5.0, 25.0);
-    // A dip that is not silent may be the space between the pulses of a low note.
-    let is_shallow = grade(depth_db, 60.0, 40.0);
-    let rivals = (3.0 + 5.0 * is_long) * grade(rests(past), 0.0, 2.0)
-        + (2.0 + 5.0 * is_long) * grade(rests(ahead), 0.0, 1.0)
-        + 5.0 * grade(past.len() as f32, 0.5, 4.0)
-        + (1.0 + 4.0 * is_shallow) * grade(ahead.len() as f32, 0.0, 2.0);
-
-    let floor = (level * ratio).min(1e-5 * programme).max(LSB * LSB);
-    let [share_past, share_ahead] = envelope.shares_under(floor, usize::MAX);
-    let silent_time = 3.0 * grade(share_past, 0.05, 0.35)
-        + 3.0 * grade(share_ahead, 0.1, 0.4)
-        + 4.0 * grade(share_ahead, 0.4, 0.55);
-    let [just_before, just_after] = envelope.shares_under(floor, 50);
-    let is_pulsed = grade(just_before.max(just_after), 0.25, 0.45) * grade(ms, 19.0, 16.0);
-    // The first rest of a piece has no others before it.
-    let is_early = grade(envelope.suspect.start as f32, 500.0, 150.0);
-    let unknown = is_early * (4.0 * is_long.max(is_shallow) + 4.0 * grade(ms, 25.0, 50.0));
-    // A gate would have silenced the pauses, so audio that keeps them has none.
-    let keeps_pauses = grade(envelope.pause_share(0.05 * level), 0.02, 0.1)
-        * grade(share_past.max(share_ahead), 0.08, 0.02);
-    rivals + silent_time + 10.0 * is_pulsed + unknown
-        - 3.0 * keeps_pauses * grade(depth_db, 45.0, 55.0)
 }

@@ -255,6 +255,46 @@ fn whole_periods_lost_from_a_steady_tone_were_not_inserted() {
 }
 
 #[test]
+fn gaps_in_test_tones_and_in_noise() {
+    let mut random = Rng::with_seed(1);
+    for hz in [8000, 16_000, 44_100, 48_000] {
+        for (pitch, ms) in [
+            (1000.0, 2.0),
+            (1000.0, 20.0),
+            (440.0, 5.0),
+            (60.0, 50.0),
+            (0.0, 10.0),
+        ] {
+            let tone = |at: u32| (f64::from(at) * pitch / f64::from(hz)).fract() as f32 * TAU + 0.2;
+            let sample = |at| {
+                if pitch == 0.0 {
+                    noise(&mut random)
+                } else {
+                    tone(at).sin()
+                }
+            };
+            let mut audio: Vec<_> = (0..hz).map(sample).map(|sample| sample / 2.0).collect();
+            quantise(&mut audio, 16);
+            let gap = samples(hz, 303.3)..samples(hz, 303.3 + ms);
+            audio[gap.clone()].fill(0.0);
+            let found: Vec<_> = findings(hz, audio).iter().map(span).collect();
+            assert_eq!(found, [gap], "{pitch} Hz at {hz} Hz");
+        }
+    }
+}
+
+#[test]
+fn a_hold_in_quiet_audio_that_repeats_samples_by_chance() {
+    let mut audio = music(48_000, 1200.0, 3);
+    audio.copy_within(35_980..35_981, 35_981);
+    audio.copy_within(35_990..35_991, 35_991);
+    let last = audio[35_999];
+    audio[36_000..36_300].fill(last);
+    let found: Vec<_> = findings(48_000, audio).iter().map(span).collect();
+    assert_eq!(found, vec![36_000..36_300; 1]);
+}
+
+#[test]
 fn periodic_and_dense_gaps() {
     for (length, period) in [(9, 441), (1029, 9408), (128, 1024), (882, 4410)] {
         for held in [false, true] {

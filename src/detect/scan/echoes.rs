@@ -84,9 +84,10 @@ impl Echoes {
         // Stepped and very quiet signals repeat by chance.
         let steps = history.steps::<{ WINDOW - 1 }>(0);
         let repeats = steps.iter().filter(|&&step| step == 0.0).count();
+        // The oldest samples weigh little in the hash, and may lie before the copy.
         (repeats <= WINDOW / 2 && mean(&steps) >= LSB).then_some(Alarm {
             kind: Kind::Replay,
-            age: WINDOW,
+            age: WINDOW / 2,
             lag,
         })
     }

@@ -72,25 +72,21 @@ impl Runs {
             return false;
         }
         let steps = history.steps::<32>(length - 1);
-        if value != 0.0 {
-            let rail = &mut self.rails[usize::from(value > 0.0)];
-            let is_jump = steps[0] > 2.0 * peak(&steps[1..]);
-            if *rail == value && !is_jump {
-                return false;
-            }
-            if length == LONG_RUN || mean(&steps) >= 8.0 * LSB {
-                *rail = value;
-            }
-        }
         let repeats = steps.iter().filter(|&&step| step == 0.0).count();
-        if length == shortest {
-            return repeats <= 1 && mean(&steps) >= 8.0 * LSB;
+        let was_moving = if length == shortest {
+            repeats <= 1 && mean(&steps) >= 8.0 * LSB
+        } else {
+            // Slow quantised signals move a single step at a time, and often not at all.
+            let smallest = steps
+                .iter()
+                .filter(|&&step| step > 0.0)
+                .fold(f32::MAX, |a, &b| a.min(b));
+            repeats <= 4 || repeats <= 20 && peak(&steps) >= 3.5 * smallest
+        };
+        if !was_moving || value == 0.0 {
+            return was_moving;
         }
-        // Slow quantised signals move a single step at a time.
-        let smallest = steps
-            .iter()
-            .filter(|&&step| step > 0.0)
-            .fold(f32::MAX, |a, &b| a.min(b));
-        repeats <= 20 && peak(&steps) >= 3.5 * smallest || repeats <= 4
+        let rail = std::mem::replace(&mut self.rails[usize::from(value > 0.0)], value);
+        rail != value || steps[0] > 2.0 * peak(&steps[1..])
     }
 }
