@@ -1,7 +1,7 @@
 //! Draws each channel's waveform and gaps, at a cost that hardly depends on how much is in view.
 
 use egui::emath::GuiRounding;
-use egui::{Color32, Mesh, Painter, Rangef, Rect, pos2};
+use egui::{Color32, Mesh, Painter, Rangef, Rect, lerp, pos2};
 
 use crate::plugin::editor::gaps::{Gaps, State};
 use crate::plugin::editor::theme;
@@ -131,6 +131,20 @@ impl Lanes {
 /// The peak of `length` bins from `start`, from at most `reads` of them.
 fn outline(peaks: &Peaks, channel: usize, start: f64, length: f64, reads: usize) -> Option<Peak> {
     let first = start.floor() as i64;
+    if length < 1.0 {
+        // A bin spans several columns, so join the centres of the bins and avoid a staircase.
+        let (own, offset) = (
+            peaks.get(channel, first)?,
+            (start - first as f64 - 0.5) as f32,
+        );
+        let neighbour = peaks
+            .get(channel, first + offset.signum() as i64)
+            .unwrap_or(own);
+        return Some(Peak {
+            min: lerp(own.min..=neighbour.min, offset.abs()),
+            max: lerp(own.max..=neighbour.max, offset.abs()),
+        });
+    }
     let end = ((start + length).floor() as i64).max(first + 1);
     let stride = ((end - first) as usize).div_ceil(reads);
     let held = (first..end)
