@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use egui::{EventFilter, Id, Key, Modifiers, Rect, Sense, Ui, Vec2, vec2};
+use egui::scroll_area::ScrollSource;
+use egui::{EventFilter, Id, Key, Modifiers, Rect, ScrollArea, Sense, Ui, Vec2, vec2};
 
 use super::closeup::CloseupPanel;
 use super::controls::{self, Host};
@@ -60,14 +61,26 @@ impl App {
         self.table = GapTable::default();
     }
 
+    /// A host may make the window smaller than its contents, which then scroll.
     pub fn show(&mut self, ui: &mut Ui) {
+        let size = ui.available_size().max(LEAST_SIZE);
+        let area = ScrollArea::both()
+            .scroll_source(ScrollSource::SCROLL_BAR)
+            .auto_shrink(false);
+        area.show(ui, |ui| {
+            let window = Rect::from_min_size(ui.max_rect().min, size);
+            self.lay_out(&mut part(ui, "contents"), window);
+            ui.expand_to_include_rect(window);
+        });
+    }
+
+    fn lay_out(&mut self, ui: &mut Ui, window: Rect) {
         let Self { params, gaps, .. } = self;
         let host = Host::of(ui.ctx());
         let host = &mut host.lock();
         gaps.refresh();
         let selected = gaps.selected().map(|index| gaps.rows[index].region);
-        let window = ui.max_rect();
-        let window = Rect::from_min_size(window.min, window.size().max(LEAST_SIZE));
+
         ui.painter().rect_filled(window, 0, theme::BACKDROP);
 
         let mut space = window.shrink(GUTTER);

@@ -1,12 +1,12 @@
 //! The editor as a window of the host: its size, and which keys it keeps.
 
-use egui::{Context, Ui, ViewportCommand, vec2};
+use egui::{Context, Ui, Vec2, ViewportCommand, vec2};
 use nice_plug::context::gui::GuiContext;
 use nice_plug_egui::baseview::{self, HandlerError};
 use nice_plug_egui::resizable_window::ResizableWindow;
 use nice_plug_egui::{Frame, Key, KeyCapture, NiceEguiApp};
 
-use super::app::{App, LEAST_SIZE};
+use super::app::{App, DEFAULT_SIZE, LEAST_SIZE};
 use super::controls::Host;
 use super::theme;
 use crate::plugin::WindowSize;
@@ -23,34 +23,75 @@ const OWN_KEYS: [&str; 8] = [
     "Z",
 ];
 
+/// The time between checks of a new size, in seconds. Some X11 hosts put the old one back.
+const SIZE_CHECK_S: f64 = 0.4;
+/// How often a new size is checked, and asked for again if need be.
+const SIZE_CHECKS: u32 = 6;
+
 /// The editor's contents, as the framework drives them.
 pub struct Window {
     app: App,
+    /// In points.
+    size: Vec2,
     zoom: f32,
-    /// The size saved with the project, until the window has asked for it.
-    to_restore: Option<WindowSize>,
+    wanted: Option<Wanted>,
+}
+
+/// A size that the window should take.
+struct Wanted {
+    size: WindowSize,
+    checks_left: u32,
+    next_check_s: f64,
+}
+
+impl Wanted {
+    fn new(size: WindowSize) -> Self {
+        Self {
+            size,
+            checks_left: SIZE_CHECKS,
+            next_check_s: 0.0,
+        }
+    }
 }
 
 impl Window {
     pub(super) fn new(app: App) -> Self {
         Self {
             app,
+            size: DEFAULT_SIZE,
             zoom: 1.0,
-            to_restore: None,
+            wanted: None,
         }
     }
 
-    /// A new zoom takes effect a frame later, and a size is understood at the zoom in effect.
-    fn restore(&mut self, context: &Context) {
-        let Some(saved) = self.to_restore else { return };
-        if context.zoom_factor() != saved.zoom {
-            return context.set_zoom_factor(saved.zoom);
+    fn current(&self) -> WindowSize {
+        WindowSize {
+            width: self.size.x,
+            height: self.size.y,
+            zoom: self.zoom,
         }
-        self.to_restore = None;
-        let size = vec2(saved.width, saved.height).max(LEAST_SIZE);
-        if (size - context.content_rect().size()).length() > 2.0 {
-            context.send_viewport_cmd(ViewportCommand::InnerSize(size));
+    }
+
+    fn take_wanted_size(&mut self, context: &Context) {
+        let (now_s, user_acts) = context.input(|input| (input.time, input.pointer.any_pressed()));
+        self.wanted
+            .take_if(|wanted| wanted.checks_left == 0 || user_acts);
+        let Some(wanted) = &mut self.wanted else {
+            return;
+        };
+        // A new zoom takes effect a frame later, and a size is understood at the zoom in effect.
+        if context.zoom_factor() != wanted.size.zoom {
+            return context.set_zoom_factor(wanted.size.zoom);
         }
+        if now_s >= wanted.next_check_s {
+            wanted.checks_left -= 1;
+            wanted.next_check_s = now_s + SIZE_CHECK_S;
+            let size = vec2(wanted.size.width, wanted.size.height).max(LEAST_SIZE);
+            if (size - context.content_rect().size()).length() > 2.0 {
+                context.send_viewport_cmd(ViewportCommand::InnerSize(size));
+            }
+        }
+        context.request_repaint_after_secs(SIZE_CHECK_S as f32);
     }
 }
 
@@ -64,12 +105,12 @@ impl NiceEguiApp for Window {
         theme::install(&context);
         Host::connect(&context, host);
         self.app.reopen();
-        self.to_restore = *self.app.params.window.lock();
+        self.wanted = self.app.params.window.lock().map(Wanted::new);
         Ok(())
     }
 
     fn ui(&mut self, ui: &mut Ui, frame: &mut Frame) {
-        self.restore(ui.ctx());
+        self.take_wanted_size(ui.ctx());
         ResizableWindow::new("window")
             .min_size(LEAST_SIZE)
             .show(ui, |ui| self.app.show(ui));
@@ -85,15 +126,14 @@ impl NiceEguiApp for Window {
     }
 
     fn resized(&mut self, size: baseview::WindowSize) {
-        let size = vec2(size.logical.width as f32, size.logical.height as f32).max(LEAST_SIZE);
-        *self.app.params.window.lock() = Some(WindowSize {
-            width: size.x,
-            height: size.y,
-            zoom: self.zoom,
-        });
+        self.size = vec2(size.logical.width as f32, size.logical.height as f32).max(LEAST_SIZE);
+        *self.app.params.window.lock() = Some(self.current());
     }
 
     fn zoom_factor_changed(&mut self, zoom: f32) {
         self.zoom = zoom;
+        let size = self.current();
+        self.wanted.get_or_insert(Wanted::new(size));
+        *self.app.params.window.lock() = Some(size);
     }
 }
