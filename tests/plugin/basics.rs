@@ -98,7 +98,8 @@ fn a_bounce_that_is_announced_without_a_restart_waits_for_repairs() {
         .iter()
         .map(|samples| samples[..2400].to_vec())
         .collect();
-    assert_restored(&host.render_at(&input, 4096, &[], Duration::ZERO));
+    let note = [(2000, Event::NoteOn(0)), (2100, Event::NoteOff(0))];
+    assert_restored(&host.render_at(&input, 4096, &note, Duration::ZERO));
     assert!(!host.restart_requested());
 }
 

@@ -1,6 +1,7 @@
 //! The bundled CLAP plugin, driven as a host drives it.
 
 #![cfg(feature = "plugin")]
+#![allow(clippy::single_range_in_vec_init, reason = "these are lists of gaps")]
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod allocation;

@@ -83,7 +83,7 @@ fn a_note_without_length_takes_the_damage_near_it() {
 }
 
 #[test]
-fn mark_held_on_mutes_nothing_after_its_release() {
+fn mark_held_on_for_long_changes_nothing_after_its_release() {
     let (mut host, input) = (marks_only(), tones(2, 10 * LENGTH));
     let events = host.automation([5001..9 * LENGTH]);
     let output = host.render(&input, &events);
