@@ -8,7 +8,10 @@ use super::lanes::cross_add;
 const SMALLEST_ERROR: f64 = 1e-13;
 
 /// No taper touches this many stages, which hold the spectrum's outline.
-const LEAST_TRUSTED: usize = 16;
+const TRUSTED_STAGES: usize = 16;
+
+/// The share of the variance expected by chance that a taper acts on, set by measurement.
+const CHANCE_SHARE: f64 = 0.7;
 
 /// An autoregressive model.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,26 +60,29 @@ pub fn fit_weighted(stretches: Vec<Stretch>, order: usize) -> Model {
     Arch::new().dispatch(Lattice {
         stretches,
         order,
-        trusted: order,
+        chance: 0.0,
     })
 }
 
-/// As [`fit_weighted`], but the later reflection coefficients shrink towards zero. They are mostly
-/// chance, and the model predicts new audio better without their full effect.
+/// As [`fit_weighted`], but reflection coefficients shrink where they are no larger than chance
+/// would make them, and the more so the later their stage. The model predicts new audio better.
 pub fn fit_tapered(stretches: Vec<Stretch>, order: usize) -> Model {
-    let trusted = (order / 5).max(LEAST_TRUSTED);
+    let weights = stretches.iter().flat_map(|stretch| &stretch.weights);
+    let (sum, squares) = weights.fold((f32::MIN_POSITIVE, 0.0), |(s, q), w| (s + w, q + w * w));
+    // A coefficient of white noise has a variance of one over the effective number of samples.
+    let chance = CHANCE_SHARE * f64::from(squares) / f64::from(sum).powi(2);
     Arch::new().dispatch(Lattice {
         stretches,
         order,
-        trusted,
+        chance,
     })
 }
 
 struct Lattice {
     stretches: Vec<Stretch>,
     order: usize,
-    /// The stage from which the taper starts.
-    trusted: usize,
+    /// The square of a reflection coefficient that is put down to chance.
+    chance: f64,
 }
 
 impl WithSimd for Lattice {
@@ -87,14 +93,14 @@ impl WithSimd for Lattice {
         let Self {
             mut stretches,
             order,
-            trusted,
+            chance,
         } = self;
         let (scale, power) = normalise(&mut stretches);
         let mut backward: Vec<_> = stretches.iter().map(|s| s.samples.clone()).collect();
         // The mirror image of the filter ends at the end of its buffer.
         let (mut filter, mut mirror) = (vec![0.0; order + 1], vec![0.0; order + 1]);
         (filter[0], mirror[order]) = (1.0, 1.0);
-        let (mut reached, mut error) = (0, 1.0);
+        let (mut reached, mut error, mut typical) = (0, 1.0, 0.01);
         for stage in 1..=order {
             let (mut cross, mut energy) = (0.0, 0.0);
             for (stretch, backward) in stretches.iter().zip(&backward) {
@@ -113,14 +119,16 @@ impl WithSimd for Lattice {
                 }
             }
             let reflection = f64::from(reflection);
-            let doubt =
-                stage.saturating_sub(trusted) as f64 / (order.saturating_sub(trusted) + 1) as f64;
+            let explained = reflection * reflection;
+            typical += (explained - typical) / (8.0 + stage as f64 / 16.0);
+            let lateness = stage.saturating_sub(TRUSTED_STAGES) as f64 / order as f64;
+            let doubt = lateness.sqrt() * (chance / typical).min(1.0) * (1.0 - explained);
             cross_add(
                 &mut filter,
-                reflection * (1.0 - doubt * doubt.sqrt()),
+                reflection * (1.0 - doubt),
                 &mut mirror[order - stage..],
             );
-            (reached, error) = (stage, error * (1.0 - reflection * reflection));
+            (reached, error) = (stage, error * (1.0 - explained));
         }
         filter.truncate(reached + 1);
         Model {

@@ -23,17 +23,24 @@ static TAPS: LazyLock<Vec<[f32; 2 * REACH]>> = LazyLock::new(|| {
 fn kernel(distance: f32) -> f32 {
     let angle = PI * distance;
     let window = (angle / (2 * REACH) as f32).cos().powi(2);
-    if angle == 0.0 { 1.0 } else { window * angle.sin() / angle }
+    if angle == 0.0 {
+        1.0
+    } else {
+        window * angle.sin() / angle
+    }
 }
 
 fn low_pass(factor: usize) -> Vec<f32> {
     let taps = 0..2 * REACH * factor;
-    taps.map(|tap| kernel(tap as f32 / factor as f32 - REACH as f32)).collect()
+    taps.map(|tap| kernel(tap as f32 / factor as f32 - REACH as f32))
+        .collect()
 }
 
 /// The sum of `taps` times the samples from `first` on. Beyond its ends the signal is mirrored.
 fn filtered(samples: &[f32], first: isize, taps: &[f32]) -> f32 {
-    let inside = usize::try_from(first).ok().and_then(|first| samples.get(first..first + taps.len()));
+    let inside = usize::try_from(first)
+        .ok()
+        .and_then(|first| samples.get(first..first + taps.len()));
     if let Some(inside) = inside {
         return dot_f32(taps, inside);
     }
@@ -42,14 +49,21 @@ fn filtered(samples: &[f32], first: isize, taps: &[f32]) -> f32 {
         let edge = index.clamp(0, last);
         2.0 * samples[edge as usize] - samples[(2 * edge - index).clamp(0, last) as usize]
     };
-    (first..).zip(taps).map(|(index, tap)| tap * mirrored(index)).sum()
+    (first..)
+        .zip(taps)
+        .map(|(index, tap)| tap * mirrored(index))
+        .sum()
 }
 
 /// The signal's value at a `position` between its samples.
 pub fn at(samples: &[f32], position: f64) -> f32 {
     let steps = (position * PHASES as f64).round() as isize;
     let first = steps.div_euclid(PHASES as isize) + 1 - REACH as isize;
-    filtered(samples, first, &TAPS[steps.rem_euclid(PHASES as isize) as usize])
+    filtered(
+        samples,
+        first,
+        &TAPS[steps.rem_euclid(PHASES as isize) as usize],
+    )
 }
 
 /// Every `factor`th sample from `first` on, after a low-pass filter.
@@ -59,7 +73,9 @@ pub fn decimate(samples: &[f32], first: usize, factor: usize) -> Vec<f32> {
     }
     let (taps, reach) = (low_pass(factor), (REACH * factor) as isize);
     let centres = (first..samples.len()).step_by(factor);
-    centres.map(|centre| filtered(samples, centre as isize - reach, &taps) / factor as f32).collect()
+    centres
+        .map(|centre| filtered(samples, centre as isize - reach, &taps) / factor as f32)
+        .collect()
 }
 
 /// Adds `low`, raised to `factor` times its rate, to `samples`. Both start at the same instant.

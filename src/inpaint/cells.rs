@@ -18,8 +18,7 @@ pub struct Cells {
     fft: RealFft,
     /// The bins of each band.
     pub bands: Vec<Range<usize>>,
-    /// The distance between bins.
-    pub bin_hz: f32,
+    bin_hz: f32,
 }
 
 impl Cells {
@@ -42,6 +41,11 @@ impl Cells {
             fft,
             bin_hz,
         }
+    }
+
+    /// The middle of a band, in kilohertz.
+    pub fn khz(&self, band: &Range<usize>) -> f32 {
+        (band.start + band.end) as f32 * self.bin_hz / 2000.0
     }
 
     /// The spectrum of the frame centred on `centre`, with silence beyond the ends of `samples`.
@@ -96,4 +100,23 @@ impl Cells {
 /// The sum of squared magnitudes.
 pub fn energy(bins: &[Complex32]) -> f32 {
     bins.iter().map(Complex32::norm_sqr).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frames_add_up_to_the_signal() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for hop in [1, 7, 110] {
+            let signal: Vec<f32> = (0..4 * hop).map(|_| random.f32() - 0.5).collect();
+            let (mut cells, mut sum) = (Cells::new(hop, 24_000.0), vec![0.0; 4 * hop]);
+            for centre in (0..=4).map(|frame| (frame * hop) as isize) {
+                let spectrum = cells.spectrum(&signal, centre);
+                cells.add(&mut sum, centre, spectrum);
+            }
+            assert!(sum.iter().zip(&signal).all(|(a, b)| (a - b).abs() < 1e-5));
+        }
+    }
 }

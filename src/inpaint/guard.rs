@@ -180,3 +180,60 @@ fn mend(samples: &mut [f32], seam: usize, ceiling: f32, rate: SampleRate) {
         *sample = share * *sample + (1.0 - share) * predicted.max(-ceiling).min(ceiling);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GAP: Range<usize> = 3000..4000;
+
+    fn tone() -> Vec<f32> {
+        (0..7000).map(|t| 0.1 * (0.03 * t as f32).sin()).collect()
+    }
+
+    /// Guards a tone whose gap holds `fill`, beside an intact channel.
+    fn guarded(fill: impl Fn(f32) -> f32, other: Vec<f32>, from_others: bool) -> Vec<f32> {
+        let mut track = Track::with_gaps(tone(), [GAP]);
+        GAP.zip(&tone()[GAP])
+            .for_each(|(index, &x)| track.samples[index] = fill(x));
+        let mut excerpt = Excerpt {
+            rate: SampleRate::new(48_000).unwrap(),
+            tracks: vec![track, Track::with_gaps(other, [])],
+            origin: 0,
+        };
+        apply(&mut excerpt, |_, _| from_others);
+        excerpt.tracks.remove(0).samples
+    }
+
+    #[test]
+    fn a_sound_fill_passes_unchanged() {
+        assert_eq!(guarded(|x| x, tone(), false), tone());
+    }
+
+    #[test]
+    fn a_bad_fill_is_made_finite_quiet_and_continuous() {
+        for fill in [
+            |_| f32::NAN,
+            |_| f32::INFINITY,
+            |x| -x,
+            |x| 1e6 * x,
+            |_| 0.15_f32,
+        ] {
+            let samples = guarded(fill, tone(), false);
+            assert!(peak(&samples) <= 0.2001);
+            for seam in [GAP.start, GAP.end] {
+                let mut steps = samples[seam - 8..seam + 8].windows(2);
+                assert!(steps.all(|pair| (pair[1] - pair[0]).abs() < 0.012));
+            }
+        }
+    }
+
+    #[test]
+    fn only_a_fill_from_other_channels_may_follow_their_onset() {
+        let mut loud = tone();
+        loud[GAP].iter_mut().for_each(|x| *x *= 8.0);
+        assert!(peak(&guarded(|x| 8.0 * x, loud.clone(), true)) > 0.79);
+        assert!(peak(&guarded(|x| 8.0 * x, loud, false)) < 0.21);
+        assert!(peak(&guarded(|x| 8.0 * x, tone(), true)) < 0.21);
+    }
+}

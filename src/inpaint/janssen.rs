@@ -4,28 +4,39 @@ use super::site::{self, Scale};
 use super::{Cancel, Track};
 use crate::dsp::{SampleRate, burg};
 
-/// The audio on each side of the gap: the paper's 4096 samples at 44.1 kHz.
-pub const CONTEXT_MS: f32 = 93.0;
-
 /// The span of the model.
 const ORDER_MS: f32 = 32.0;
+
+/// A gap of a few samples gets this order, plus the next for each of them: they come in hundreds.
+const LEAST_ORDER: usize = 64;
+const ORDER_PER_SAMPLE: usize = 16;
+
+/// The audio on each side of the gap, in multiples of the order.
+const CONTEXT_ORDERS: usize = 3;
+
+/// The starting estimate favours the audio within this many orders of the gap.
+const START_DECAY_ORDERS: f32 = 2.0;
 
 /// Started from a fit to the context, further rounds only make the model believe its own fill.
 const ROUNDS: usize = 1;
 
 /// Rebuilds the wanted spans of one track.
 pub fn fill(track: &mut Track, rate: SampleRate, cancel: &Cancel) {
-    let context = rate.samples(CONTEXT_MS);
-    let scale = Scale {
-        order: rate.samples(ORDER_MS),
-        context,
-        decay: f32::INFINITY,
-    };
     site::for_each(track, |mut site| {
         if cancel.is_requested() {
             return;
         }
-        site.interpolate(&site.fit(scale));
+        let order = rate
+            .samples(ORDER_MS)
+            .min(LEAST_ORDER + ORDER_PER_SAMPLE * site.gap.len());
+        let scale = Scale {
+            order,
+            context: CONTEXT_ORDERS * order,
+            decay: f32::INFINITY,
+        };
+        let decay = START_DECAY_ORDERS * order as f32;
+        let (stretches, order) = site.lesson(Scale { decay, ..scale });
+        site.interpolate(&burg::fit_tapered(stretches, order));
         for _ in 0..ROUNDS {
             let (stretches, order) = site.lesson_with_estimates(scale);
             site.interpolate(&burg::fit_weighted(stretches, order));

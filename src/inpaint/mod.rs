@@ -20,8 +20,9 @@ mod texture;
 pub use excerpt::{Cancel, Excerpt, Track};
 pub use method::{Method, UnknownMethod};
 
-/// The share of the missing energy that shaped noise supplies by default.
-pub const DEFAULT_TEXTURE: f32 = 0.5;
+/// By default, shaped noise raises a fill to this share of its neighbours' power. Speech scores
+/// best on PESQ from 0.2 to 0.35; more keeps band levels truer, but costs SDR fast.
+pub const DEFAULT_TEXTURE: f32 = 0.25;
 
 /// What the user chose for a repair.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -48,7 +48,7 @@ impl Noise {
         positions.map(move |position| {
             let draw = |channel: usize| {
                 let seed = fastrand::Rng::with_seed(position as u64).u64(..);
-                fastrand::Rng::with_seed(seed.wrapping_add(channel as u64)).f32() - 0.5
+                fastrand::Rng::with_seed(seed.wrapping_mul(2 * channel as u64 + 1)).f32() - 0.5
             };
             gain * (self.likeness * draw(0) + own * draw(self.channel))
         })

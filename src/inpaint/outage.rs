@@ -22,6 +22,9 @@ const FADE_IN_MS: f32 = 130.0;
 const ORDER_MS: f32 = 20.0;
 const GREATEST_ORDER: usize = 1024;
 
+/// Texture is no rougher than this much audio at the gap's edge, so a hit further off casts none.
+const EDGE_MS: f32 = 2.0;
+
 /// The floor is learned from the quietest blocks of this length, and from this share of them.
 const FLOOR_BLOCK_MS: f32 = 20.0;
 const FLOOR_SHARE: f32 = 0.05;
@@ -168,7 +171,7 @@ fn scale(rate: SampleRate) -> Scale {
     Scale {
         order,
         context: 5 * order,
-        decay: 2.0 * order as f32,
+        decay: 3.0 * order as f32,
     }
 }
 
@@ -179,14 +182,13 @@ fn carry_on<'a>(
     piece: Piece,
     positions: Range<i64>,
 ) -> Vec<f32> {
-    let mut samples: Vec<f32> = history.rev().take(model.order()).copied().collect();
+    let edge = piece.rate.samples(EDGE_MS);
+    let mut samples: Vec<f32> = history.rev().take(model.order() + edge).copied().collect();
     samples.reverse();
     let known = samples.len();
-    samples.extend(
-        piece
-            .noise
-            .at(positions, f64::from(piece.texture) * model.error_power),
-    );
+    let errors = (0..edge.min(known)).map(|back| model.error(&samples[..known - back]).powi(2));
+    let power = model.error_power.min(errors.sum::<f64>() / edge as f64);
+    samples.extend(piece.noise.at(positions, f64::from(piece.texture) * power));
     predict::synthesise(&mut samples, known, &model.filter);
     samples.split_off(known)
 }

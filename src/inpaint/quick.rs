@@ -35,7 +35,7 @@ pub fn fill_site(site: &mut Site, rate: SampleRate) {
     let mut model = site.fit(Scale {
         order,
         context: CONTEXT_ORDERS * order,
-        decay: order as f32,
+        decay: 3.0 * order as f32,
     });
     if model.order() == 0 && site.gap.start.max(site.after()) > 0 {
         // With nothing to learn from, join the neighbours and sink to zero within milliseconds.
@@ -50,27 +50,33 @@ pub fn fill_site(site: &mut Site, rate: SampleRate) {
 
 /// Fades from the forward extrapolation to the backward one, in time linear in the gap.
 fn meet_halfway(site: &mut Site, model: &Model) {
-    let (gap, window) = (site.gap.clone(), site.window(model.order()));
-    site.samples[gap.clone()].fill(0.0);
-    predict::synthesise(&mut site.samples[..gap.end], gap.start, &model.filter);
-    let mut backward = site.samples[gap.start..window.end].to_vec();
-    backward.reverse();
-    let known = backward.len() - gap.len();
-    backward[known..].fill(0.0);
-    predict::synthesise(&mut backward, known, &model.filter);
-    // A side that cannot feed the whole model only serves to meet the audio there.
-    let trust = |side: usize| {
-        (side as f32 / model.order().max(1) as f32)
-            .clamp(0.05, 1.0)
-            .powi(2)
-    };
-    let (ahead, behind) = (trust(gap.start), trust(known));
-    let pairs = site.samples[gap.clone()]
-        .iter_mut()
-        .zip(backward.iter().rev());
-    for (index, (sample, backward)) in pairs.enumerate() {
-        let share = rise(index, gap.len());
-        let share = share * behind / (share * behind + (1.0 - share) * ahead);
-        *sample += share * (backward - *sample);
+    let (gap, order) = (site.gap.clone(), model.order());
+    let window = site.window(order);
+    let mut samples = site.samples[window.clone()].to_vec();
+    let forward = extrapolated(&samples, gap.start - window.start, gap.len(), model);
+    samples.reverse();
+    let backward = extrapolated(&samples, window.end - gap.end, gap.len(), model);
+    let fill = &mut site.samples[gap];
+    match (forward, backward) {
+        (Some(forward), Some(backward)) => {
+            for (index, (ahead, behind)) in forward.iter().zip(backward.iter().rev()).enumerate() {
+                fill[index] = ahead + rise(index, forward.len()) * (behind - ahead);
+            }
+        }
+        (Some(forward), None) => fill.copy_from_slice(&forward),
+        (None, backward) => fill
+            .iter_mut()
+            .rev()
+            .zip(backward.into_iter().flatten())
+            .for_each(|(x, behind)| *x = behind),
     }
+}
+
+/// The `len` samples that follow the first `known`, if those are enough to feed the model.
+fn extrapolated(samples: &[f32], known: usize, len: usize, model: &Model) -> Option<Vec<f32>> {
+    (known >= model.order()).then(|| {
+        let mut samples = samples[..known + len].to_vec();
+        predict::interpolate(&mut samples, known..known + len, &model.filter);
+        samples.split_off(known)
+    })
 }

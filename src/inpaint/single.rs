@@ -5,6 +5,10 @@ use std::ops::Range;
 
 use super::noise::Noise;
 use super::{Cancel, Excerpt, Method, Options, Track, auto, janssen, outage, site, spain, texture};
+use crate::dsp::{SampleRate, spans};
+
+/// A gap that ended this long ago is beyond the reach of every model and window.
+const OLD_GAP_MS: f32 = 400.0;
 
 /// The longest gap that an autoregressive model bridges.
 const LONGEST_PREDICTED_MS: f32 = 250.0;
@@ -37,6 +41,7 @@ pub fn fill(
         .collect();
     let mut outages = Vec::new();
     for (track, memory) in excerpt.tracks.iter_mut().zip(&*memories) {
+        look_past_old_gaps(track, rate);
         let (long, short) = track.wanted.iter().cloned().partition(|wanted| {
             memory.claims(&place(wanted), remaining(track, wanted), longest, rate)
         });
@@ -47,8 +52,8 @@ pub fn fill(
     for (channel, track) in excerpt.tracks.iter_mut().enumerate() {
         let (memory, noise, texture) = (&mut memories[channel], noises[channel], options.texture);
         if texture > 0.0 {
-            site::for_each(track, |mut site| {
-                texture::add(&mut site, rate, texture, noise, origin)
+            site::for_each(track, |site| {
+                texture::add(&mut site.before_any_hit(rate), rate, texture, noise, origin)
             });
         }
         if !outages[channel].is_empty() {
@@ -66,6 +71,15 @@ pub fn fill(
         }
     }
     outages
+}
+
+/// Counts gaps long before the first wanted one as filled, so that the audio beyond them can
+/// still be searched and learned from. No prediction starts from that far back.
+fn look_past_old_gaps(track: &mut Track, rate: SampleRate) {
+    let first = track.wanted.first().map_or(0, |wanted| wanted.start);
+    let horizon = first.saturating_sub(rate.samples(OLD_GAP_MS));
+    let old = track.lost.partition_point(|lost| lost.end < horizon);
+    track.filled = spans::union(track.filled.drain(..).chain(track.lost.drain(..old)));
 }
 
 /// The length of the lost span that starts with `wanted`, if audio follows it.

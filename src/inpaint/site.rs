@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Track;
 use crate::dsp::burg::{self, Model, Stretch};
-use crate::dsp::{predict, spans};
+use crate::dsp::{SampleRate, predict, spans};
 
 /// Noise added to what a model learns from, as a share of the peak: -100 dB. It bounds the
 /// model's dynamic range, and so keeps the normal equations well conditioned.
@@ -12,6 +12,11 @@ const DITHER: f32 = 1e-5;
 
 /// The greatest order that a stretch supports, as a share of its length.
 const ORDER_SHARE: f32 = 0.75;
+
+/// A hit is a block whose peak is this many times any within the reach before it, 12 dB more.
+const HIT_RATIO: f32 = 4.0;
+const HIT_BLOCK_MS: f32 = 0.5;
+const HIT_REACH_MS: f32 = 20.0;
 
 /// The size of an autoregressive model and of the audio that it learns from, in samples.
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +81,31 @@ pub fn move_on(track: &mut Track, next: Vec<Range<usize>>) {
 }
 
 impl Site<'_> {
+    /// Ends the context where a hit strikes soon after the gap. A fill that tried to lead up to
+    /// it would be a pre-echo.
+    pub fn before_any_hit(self, rate: SampleRate) -> Self {
+        let (reach, block) = (rate.samples(HIT_REACH_MS), rate.samples(HIT_BLOCK_MS));
+        let window = self.window(reach);
+        let mut blocks = self.samples[self.gap.end..window.end]
+            .chunks(block)
+            .map(peak);
+        let before = peak(&self.samples[window.start..self.gap.start]);
+        let mut loudest = before.max(blocks.next().unwrap_or(0.0));
+        let hit = blocks.position(|level| {
+            let is_hit = level > HIT_RATIO * loudest;
+            loudest = loudest.max(level);
+            is_hit
+        });
+        let end = match hit {
+            Some(later) if self.gap.start >= reach => self.gap.end + (later + 1) * block,
+            _ => self.samples.len(),
+        };
+        Self {
+            samples: &mut self.samples[..end],
+            ..self
+        }
+    }
+
     /// How many samples follow the gap.
     pub fn after(&self) -> usize {
         self.samples.len() - self.gap.end

@@ -2,7 +2,7 @@
 //!
 //! A least-squares fill holds only the predictable part of the sound, so it dips and turns dull.
 //! The noise is a sample of what a model of the context cannot predict: it vanishes at both seams
-//! and around steady tones. It is let in only where the fill falls short of its neighbours' level.
+//! and around tones that the model resolves. It is let in only where the fill falls short of its neighbours' level.
 
 use super::cells::{Cells, energy};
 use super::noise::Noise;
@@ -14,16 +14,19 @@ use crate::dsp::{SampleRate, predict};
 const SHORTEST_GAP_MS: f32 = 4.0;
 
 /// Levels are compared in frames this far apart.
-const HOP_MS: f32 = 5.0;
+const HOP_MS: f32 = 4.0;
 
 /// The span of the model, and its greatest order, which bounds the cost at high rates.
-const ORDER_MS: f32 = 3.0;
-const GREATEST_ORDER: usize = 192;
+const ORDER_MS: f32 = 12.0;
+const GREATEST_ORDER: usize = 512;
 
 /// The audio on each side that the model learns from.
-const CONTEXT_MS: f32 = 25.0;
+const CONTEXT_MS: f32 = 30.0;
 
-/// Raises each band of the site's fill to `amount` of the power that its neighbours suggest.
+/// How much sooner the highs are restored than the lows, where a dip is heard less and noise more.
+const TILT: f32 = 0.2;
+
+/// Raises the site's fill to `amount` of the power that its neighbours suggest, as of 1 kHz.
 /// `origin` is the position of the track's first sample.
 pub fn add(site: &mut Site, rate: SampleRate, amount: f32, noise: Noise, origin: i64) {
     let (gap, hop) = (site.gap.clone(), rate.samples(HOP_MS));
@@ -42,6 +45,9 @@ pub fn add(site: &mut Site, rate: SampleRate, amount: f32, noise: Noise, origin:
         return;
     };
     let unpredictable = unpredictable(site, rate, noise, origin);
+    let shares: Vec<f32> = (cells.bands.iter())
+        .map(|bins| amount.powf(cells.khz(bins).powf(-TILT)))
+        .collect();
     let mut shaped = vec![0.0; gap.len()];
     for centre in (0..gap.len() + hop).step_by(hop) {
         let along = (centre as f32 / gap.len() as f32).min(1.0);
@@ -50,7 +56,7 @@ pub fn add(site: &mut Site, rate: SampleRate, amount: f32, noise: Noise, origin:
         for (band, bins) in cells.bands.iter().enumerate() {
             // Midway in decibels, so that a hit on one side casts little noise before or after it.
             let expected = first[band].powf(1.0 - along) * last[band].powf(along);
-            let missing = (amount * expected - present[band]).max(0.0);
+            let missing = (shares[band] * expected - present[band]).max(0.0);
             let bins = &mut spectrum[bins.clone()];
             let gain = (missing / (energy(bins) + f32::MIN_POSITIVE))
                 .min(1.0)

@@ -16,7 +16,7 @@ const NARROWEST_HZ: u32 = 7_000;
 const MOST_UNKNOWNS: usize = 1_700;
 
 /// How much audio before and after a gap the candidates of each effort use.
-const BRIEF_REACH_MS: [f32; 2] = [200.0, 200.0];
+pub const BRIEF_REACH_MS: [f32; 2] = [200.0, 200.0];
 const THOROUGH_REACH_MS: [f32; 2] = [super::PAST_MS, 700.0];
 
 /// Earlier fills this short are all but exact, and count as recorded.

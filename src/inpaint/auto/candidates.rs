@@ -35,7 +35,7 @@ pub fn thorough(view: &View) -> Vec<Vec<f32>> {
     let mut bank = Bank::new(view, 50.0);
     bank.fills.push(linear::predicted(&bank.wide, 14.0));
     let low = &bank.low;
-    let mut fills = [220.0, 90.0, 30.0]
+    let mut fills = [220.0, 90.0, 25.0]
         .map(|order_ms| linear::predicted(low, order_ms))
         .to_vec();
     let mut warm = low.near(400.0);
@@ -44,8 +44,8 @@ pub fn thorough(view: &View) -> Vec<Vec<f32>> {
     warm.set_fill(&(0..low.gap.len()).map(mean).collect::<Vec<_>>());
     fills.extend([
         linear::refitted(&warm, 80.0),
-        spectral::sharpened(&warm, 200.0),
-        spectral::sharpened(&warm, 70.0),
+        spectral::sharpened(&warm, 280.0),
+        spectral::sharpened(&warm, 60.0),
         linear::forward(low, 70.0),
         linear::backward(low, 70.0),
         linear::forward(low, 16.0),
@@ -60,7 +60,10 @@ pub fn thorough(view: &View) -> Vec<Vec<f32>> {
     fills.push(repeat::copied(low, &flat, 25.0, FLAT));
     let factor = f64::from((bank.wide.hz / low.hz).round());
     let best: Vec<f64> = bright.iter().take(1).map(|lag| lag * factor).collect();
+    let mut warm_wide = bank.wide.near(200.0);
+    warm_wide.set_fill(&bank.wide.with_low_band(low, warm.fill()));
     bank.add_low(&fills);
+    bank.fills.push(spectral::sharpened(&warm_wide, 130.0));
     bank.fills
         .push(repeat::copied(&bank.wide, &best, 40.0, BRIGHT));
     bank.fills

@@ -26,8 +26,9 @@ const CONTEXT_ORDERS: usize = 3;
 /// of very dense loss and of a short look-ahead.
 const ORDER_PER_ROOM: usize = 3;
 
-/// Rounds of fitting and solving.
-const ROUNDS: usize = 2;
+/// Rounds of fitting and solving. Tiny gaps hardly disturb the first model.
+const ROUNDS: usize = 4;
+const TINY_ROUNDS: usize = 2;
 
 /// Whether the lost span at `index` is one for this module.
 pub fn includes(track: &Track, index: usize, rate: SampleRate) -> bool {
@@ -48,12 +49,10 @@ pub fn fill(track: &mut Track, rate: SampleRate, cancel: &Cancel) {
     let ahead = track.lost.partition_point(|lost| lost.start <= last.start)..track.lost.len();
     let ahead: Vec<_> = ahead
         .take_while(|&index| {
-            track.lost[index].start < last.end + CONTEXT_ORDERS * longest
-                && includes(track, index, rate)
+            track.lost[index].start < last.end + longest && includes(track, index, rate)
         })
         .map(|index| track.lost[index].clone())
         .collect();
-    let asked = track.wanted.len();
     track.wanted.extend(ahead);
     quick::fill(track, rate);
     let unknown: Vec<_> = track
@@ -69,30 +68,47 @@ pub fn fill(track: &mut Track, rate: SampleRate, cancel: &Cancel) {
         .collect();
     for known in spans::complement(&unknown, 0..track.samples.len()) {
         let shift = |gap: Range<usize>| gap.start - known.start..gap.end - known.start;
-        let gaps: Vec<_> = spans::within(&track.wanted[..asked], known.clone())
+        let gaps: Vec<_> = spans::within(&track.wanted, known.clone())
             .map(shift)
             .collect();
         let mut rest = gaps.as_slice();
-        while let Some(first) = rest.first().filter(|_| !cancel.is_requested()) {
-            let count =
-                rest.partition_point(|gap| gap.start < first.start + rate.samples(GROUP_MS));
-            let (group, later) = rest.split_at(count);
-            solve(&mut track.samples[known.clone()], group, longest);
-            rest = later;
+        while let Some(first) = rest
+            .first()
+            .filter(|first| known.start + first.start < last.end)
+        {
+            if cancel.is_requested() {
+                return;
+            }
+            let end = first.start + rate.samples(GROUP_MS);
+            // The gaps just beyond are solved along, and those further on are kept out of the
+            // model: their quick fills would mislead it.
+            let (group, beyond) =
+                rest.split_at(rest.partition_point(|gap| gap.start < end + longest));
+            let context = known.start
+                ..beyond
+                    .first()
+                    .map_or(known.end, |gap| known.start + gap.start);
+            let rounds = if first.len() < rate.samples(TINY_MS) {
+                TINY_ROUNDS
+            } else {
+                ROUNDS
+            };
+            solve(&mut track.samples[context], group, longest, rounds);
+            rest = &rest[rest.partition_point(|gap| gap.start < end)..];
         }
     }
 }
 
-fn solve(samples: &mut [f32], gaps: &[Range<usize>], longest: usize) {
+fn solve(samples: &mut [f32], gaps: &[Range<usize>], longest: usize, rounds: usize) {
     let extent = gaps[0].start..gaps[gaps.len() - 1].end;
     let room = (samples.len() - extent.start).min(extent.len() + longest) / gaps.len();
     let order = longest.min(ORDER_PER_ROOM * room);
     let scale = Scale {
         order,
         context: CONTEXT_ORDERS * order,
-        decay: order as f32,
+        decay: 2.0 * order as f32,
     };
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         let site = Site {
             samples,
             gap: extent.clone(),
@@ -100,7 +116,7 @@ fn solve(samples: &mut [f32], gaps: &[Range<usize>], longest: usize) {
             reliable: &[],
         };
         let (stretches, order) = site.lesson_with_estimates(scale);
-        let model = burg::fit_tapered(stretches, order);
+        let model = burg::fit_weighted(stretches, order);
         for gap in gaps.iter().filter(|_| model.order() > 0) {
             predict::interpolate(samples, gap.clone(), &model.filter);
         }

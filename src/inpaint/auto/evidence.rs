@@ -220,12 +220,11 @@ fn describe(
             features
                 .extend(misses.map(|(errors, audio)| bounded(mean(&errors) - log(audio[band]))));
         }
-        let khz = (bins.start + bins.end) as f32 * cells.bin_hz / 2000.0;
         let from_middle = 2.0 * along - 1.0;
         features.extend([
             from_middle,
             2.0 * from_middle.abs() - 1.0,
-            khz.ln(),
+            cells.khz(bins).ln(),
             (bins.len() as f32).ln() / 2.0,
         ]);
         features.extend([level - spread, overall - level].map(bounded));

@@ -8,7 +8,11 @@ use crate::inpaint::site::Scale;
 
 /// The context on each side, and the distance at which it counts a quarter, in model spans.
 pub const CONTEXT_ORDERS: f32 = 3.0;
-const DECAY_ORDERS: f32 = 0.5;
+const DECAY_ORDERS: f32 = 1.2;
+
+/// Added to both, as even the shortest model needs a few pitch periods to learn from.
+const CONTEXT_BASE_MS: f32 = 15.0;
+const DECAY_BASE_MS: f32 = 3.0;
 
 /// The order of the small model whose errors show where the audio is rough.
 const ROUGHNESS_ORDER: usize = 16;
@@ -58,8 +62,8 @@ fn scale(view: &View, order_ms: f32) -> Scale {
     let order = view.span(order_ms).max(2);
     Scale {
         order,
-        context: (CONTEXT_ORDERS * order.max(ROUGHNESS_ORDER) as f32) as usize,
-        decay: DECAY_ORDERS * order.max(ROUGHNESS_ORDER) as f32,
+        context: view.span(CONTEXT_BASE_MS + CONTEXT_ORDERS * order_ms),
+        decay: view.span(DECAY_BASE_MS + DECAY_ORDERS * order_ms) as f32,
     }
 }
 
@@ -67,7 +71,10 @@ fn scale(view: &View, order_ms: f32) -> Scale {
 fn fit((mut stretches, order): (Vec<Stretch>, usize)) -> Model {
     let small = burg::fit_weighted(stretches.clone(), ROUGHNESS_ORDER.min(order));
     let taps: Vec<f32> = small.filter.iter().rev().map(|&tap| tap as f32).collect();
-    let (mean, reach) = (small.error_power as f32, (order / 3).max(ROUGHNESS_ORDER));
+    let (mean, reach) = (
+        small.error_power as f32,
+        (order / 3).max(4 * ROUGHNESS_ORDER),
+    );
     for stretch in stretches
         .iter_mut()
         .filter(|s| s.samples.len() > taps.len() && mean > 0.0)

@@ -1,8 +1,8 @@
 //! The default repair for a channel that has only its own past and future to go by.
 //!
 //! No one model suits all audio: speech wants 25 ms of context, a held chord half a second, and a
-//! drum loop its previous bar. So many [`candidates`] fill each gap, and a small trained
-//! [`network`] weighs them in each cell of time and frequency, by how they agree and by how well
+//! drum loop its previous bar. So many candidates fill each gap, and a small trained
+//! network weighs them in each cell of time and frequency, by how they agree and by how well
 //! each rebuilt the known audio next to the gap.
 
 mod blend;
@@ -23,6 +23,7 @@ use super::site::{self, Site};
 use super::{Cancel, Track, quick};
 use crate::dsp::SampleRate;
 use evidence::Effort;
+use view::View;
 
 /// How far back earlier passages are sought, in milliseconds: two bars at 120 beats a minute.
 pub const PAST_MS: f32 = 4000.0;
@@ -35,7 +36,7 @@ const THOROUGH_ROOM_MS: f32 = 50.0;
 /// It also needs this much recorded audio on each side: the trial's margin, and some context.
 const THOROUGH_SIDE_MS: f32 = 2.0 * evidence::LONGEST_MARGIN_MS;
 
-/// With less audio than this before a gap, or a shorter piece, the quick fill is all there is.
+/// A blend needs this much audio before the gap, and a gap or piece of this length.
 const LEAST_PAST_MS: f32 = 5.0;
 const LEAST_GAP_MS: f32 = 1.5;
 
@@ -51,12 +52,33 @@ pub fn fill(track: &mut Track, rate: SampleRate, channels: usize, cancel: &Cance
         crowd::fill(track, rate, cancel);
         site::move_on(track, apart);
     }
-    site::for_each(track, |mut site| {
+    site::for_each(track, |site| {
+        let mut site = site.before_any_hit(rate);
         quick::fill_site(&mut site, rate);
-        if let Some(effort) = effort(&site, rate, channels).filter(|_| !cancel.is_requested()) {
-            blend::improve(&mut site, rate, effort);
+        if !cancel.is_requested() {
+            improve(&mut site, rate, channels);
         }
     });
+}
+
+fn improve(site: &mut Site, rate: SampleRate, channels: usize) {
+    if let Some(effort) = effort(site, rate, channels) {
+        blend::improve(site, rate, effort);
+    } else if site.gap.start < rate.samples(LEAST_PAST_MS) {
+        // With no past, run time backwards: the networks know a missing future.
+        let window = site.window(rate.samples(blend::BRIEF_REACH_MS[0]));
+        let forwards = View {
+            samples: site.samples[window.clone()].to_vec(),
+            gap: site.gap.clone(),
+            reliable: site.reliable_in(window).collect(),
+            hz: rate.hz() as f32,
+        };
+        let mut backwards = forwards.reversed();
+        if let Some(effort) = effort(&backwards.site(), rate, channels) {
+            blend::improve(&mut backwards.site(), rate, effort);
+            site.samples[site.gap.clone()].copy_from_slice(backwards.reversed().fill());
+        }
+    }
 }
 
 fn effort(site: &Site, rate: SampleRate, channels: usize) -> Option<Effort> {

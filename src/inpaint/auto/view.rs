@@ -73,10 +73,24 @@ impl View {
         let first = self.gap.start % factor;
         let place = |position: usize| position.saturating_sub(first).div_ceil(factor);
         let lower = |span: &Range<usize>| place(span.start)..place(span.end);
+        let (mut samples, gap) = (
+            resample::decimate(&self.samples, first, factor),
+            lower(&self.gap),
+        );
+        if factor > 1 {
+            // The last few rest on a guess at what follows, and a model would magnify their error.
+            samples.truncate(
+                samples
+                    .len()
+                    .saturating_sub(resample::REACH - 1)
+                    .max(gap.end),
+            );
+        }
+        let recorded = spans::union(self.reliable.iter().map(lower));
         Self {
-            samples: resample::decimate(&self.samples, first, factor),
-            gap: lower(&self.gap),
-            reliable: spans::union(self.reliable.iter().map(lower)),
+            reliable: spans::within(&recorded, 0..samples.len()).collect(),
+            samples,
+            gap,
             hz: self.hz / factor as f32,
         }
     }

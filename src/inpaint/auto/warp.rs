@@ -31,7 +31,7 @@ pub fn glided(view: &View) -> [Vec<f32>; 2] {
     let scale = Scale {
         order: view.span(ORDER_MS),
         context: view.samples.len(),
-        decay: view.span(ORDER_MS) as f32,
+        decay: view.span(CONTEXT_MS) as f32,
     };
     let reach = (view.span(CONTEXT_MS) + view.gap.len() / 2) as f64;
     let noise = SEARCH_NOISE
