@@ -213,9 +213,9 @@ mod tests {
     #[test]
     fn a_bad_fill_is_made_finite_quiet_and_continuous() {
         for fill in [
-            |_| f32::NAN,
+            |_: f32| f32::NAN,
             |_| f32::INFINITY,
-            |x| -x,
+            |x: f32| -x,
             |x| 1e6 * x,
             |_| 0.15_f32,
         ] {

@@ -11,14 +11,13 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::schedule::Schedule;
+use super::timeline::MAX_POSITION;
 use crate::dsp::SampleRate;
 use crate::files::marks::{POINT_SLACK_MS, RANGE_SLACK_MS};
 use crate::stream::{Channels, Intent, MAX_CHANNELS, Mark};
 
 /// The most gaps in a list: a gap a second for more than a day, in 10 MB of saved state.
 pub const MAX_GAPS: usize = 100_000;
-/// A bound on positions, in samples, that is years at any rate and leaves room to convert them.
-pub(super) const MAX_POSITION: i64 = 1 << 48;
 
 /// Names a listed gap for as long as it is in the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,10 +79,7 @@ impl SavedGap {
             start: gap.start,
             end: gap.end,
             rate: rate.hz(),
-            channel: match gap.channels {
-                Channels::All => 0,
-                Channels::One(channel) => channel.saturating_add(1),
-            },
+            channel: gap.channels.number(),
             action: gap.action,
         };
         let valid = saved.is_valid().then_some(saved);
@@ -104,7 +100,7 @@ impl SavedGap {
             (i128::from(position) * i128::from(rate.hz())).div_euclid(self.rate.into()) as i64
         };
         ListedGap {
-            channels: super::params::numbered_channels(self.channel),
+            channels: Channels::numbered(self.channel),
             start: floor(self.start),
             end: -floor(-self.end),
             action: self.action,

@@ -10,7 +10,7 @@ use super::shared::Shared;
 use super::timeline::HostTime;
 use super::{editor, state};
 use crate::dsp::SampleRate;
-use crate::stream::Format;
+use crate::stream::{Format, Workers};
 
 const fn layout(channels: u32) -> AudioIOLayout {
     AudioIOLayout {
@@ -112,6 +112,8 @@ impl Plugin for Lacuna {
                 let Ok(format) = Format::new(rate, channels as usize, self.lookahead_ms) else {
                     return false;
                 };
+                // Threads that were started anew on an audio thread would inherit its priority.
+                let _workers = Workers::shared();
                 self.processor
                     .take_if(|processor| processor.format() != format);
                 let new = || Processor::new(format, &self.params, &self.shared);

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::params::{LacunaParams, numbered_channels};
+use super::listed::Listed;
+use super::params::LacunaParams;
 use super::remembered::Remembered;
-use super::schedule::Schedule;
 use crate::dsp::SampleRate;
 use crate::stream::{Channels, Engine, Format, Intent, MAX_CHANNELS, Mark, MarkId};
 
@@ -39,7 +39,7 @@ struct Held {
 pub(super) struct Marks {
     rate: SampleRate,
     latency: i64,
-    listed: triple_buffer::Output<Schedule>,
+    listed: Listed,
     remembered: Remembered,
     /// Where the input last jumped to.
     origin: i64,
@@ -56,7 +56,7 @@ impl Marks {
         Self {
             rate: format.rate(),
             latency: format.latency() as i64,
-            listed: params.gaps.subscribe(format.rate()),
+            listed: Listed::new(params.gaps.subscribe(format.rate())),
             remembered: Remembered::new(),
             origin: 0,
             sent_until: None,
@@ -76,6 +76,7 @@ impl Marks {
         (self.origin, self.sent_until) = (position, None);
         self.switch.take_if(|held| held.open.is_some());
         self.keys = [None; KEYS];
+        self.listed.jumped();
     }
 
     /// Sends the marks that the next `length` samples need.
@@ -113,7 +114,7 @@ impl Marks {
     pub fn note_on(&mut self, engine: &mut Engine, key: u8, now: Moment) {
         let key = usize::from(key);
         if self.keys.get(key).is_some_and(Option::is_none) {
-            self.keys[key] = Some(self.press(engine, numbered_channels(key), Intent::Exact, now));
+            self.keys[key] = Some(self.press(engine, Channels::numbered(key), Intent::Exact, now));
         }
     }
 
@@ -129,19 +130,10 @@ impl Marks {
     fn send_known(&mut self, engine: &mut Engine, ahead: Range<i64>, now: Moment) {
         let sent_until = self.sent_until.replace(ahead.end);
         let new = sent_until.unwrap_or(ahead.start)..ahead.end;
-        let mut send = |mark: &Mark| _ = engine.mark(*mark);
-        if self.listed.update() || sent_until.is_none() {
-            self.listed
-                .output_buffer()
-                .overlapping(ahead)
-                .for_each(&mut send);
-        } else {
-            let listed = self.listed.output_buffer();
-            listed.starting_in(new.clone()).iter().for_each(&mut send);
-        }
+        self.listed.send(engine, new.clone());
         if now.output.is_some() && !now.offline {
             for (start, channels) in self.remembered.starting_in(new) {
-                send(&self.point(start, channels, now.block));
+                engine.mark(self.point(start, channels, now.block));
             }
         }
     }

@@ -5,6 +5,7 @@ pub mod editor;
 mod gap_list;
 mod history;
 mod lacuna;
+mod listed;
 mod marks;
 mod params;
 mod peaks;
@@ -17,7 +18,6 @@ mod timeline;
 
 pub use gap_list::{Action, EditError, GapId, GapList, ListedGap, MAX_GAPS};
 pub use lacuna::Lacuna;
-pub use params::{LacunaParams, Listen, MarkTiming};
+pub use params::{LacunaParams, Listen, MarkTiming, WindowSize};
 pub use peaks::{BIN_SAMPLES, Peak, Peaks};
 pub use shared::{Reporter, Shared, Status};
-pub use state::WindowSize;

@@ -9,14 +9,16 @@ use std::sync::atomic::AtomicU32;
 
 use nice_plug::prelude::*;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 use super::gap_list::GapList;
-use super::state::{self, WindowSize};
 use crate::inpaint::Method;
 use crate::stream::{
     CROSSFADE_MS, Channels, DEFAULT_LOOKAHEAD_MS, LOOKAHEAD_MS, MAX_CHANNELS, Settings,
 };
 
+/// The version of the state format. It rises when an older release would misread the state.
+pub(super) const STATE_VERSION: u32 = 1;
 /// The values of Mark Channel, where 0 means all channels.
 pub(super) const MARK_CHANNELS: RangeInclusive<i32> = 0..=MAX_CHANNELS as i32;
 pub(super) const MARK_LENGTH_MS: RangeInclusive<f32> = 1.0..=500.0;
@@ -25,6 +27,8 @@ pub(super) const PERCENT: RangeInclusive<f32> = 0.0..=100.0;
 const DEFAULT_MARK_LENGTH_MS: f32 = 20.0;
 /// Gives short times most of a control's travel: its middle is at an eighth of the range.
 const TIME_SKEW: f32 = 1.0 / 3.0;
+/// The hosts that are known to align with the output: Ardour and those built on it.
+const OUTPUT_ALIGNED_HOSTS: [&str; 3] = ["ardour", "mixbus", "livetrax"];
 
 /// What the host aligns automation, notes and its transport position with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enum)]
@@ -49,6 +53,17 @@ pub enum Listen {
     /// Only what the repairs changed.
     #[id = "difference"]
     Difference,
+}
+
+/// The size of the editor's window.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WindowSize {
+    /// The width in points.
+    pub width: f32,
+    /// The height in points.
+    pub height: f32,
+    /// The user's magnification.
+    pub zoom: f32,
 }
 
 static METHOD_NAMES: std::sync::LazyLock<[&str; Method::ALL.len()]> =
@@ -120,6 +135,7 @@ pub struct LacunaParams {
     pub window: Mutex<Option<WindowSize>>,
     #[persist = "version"]
     version: AtomicU32,
+    host_aligns_with_output: bool,
 }
 
 impl Default for LacunaParams {
@@ -145,7 +161,8 @@ impl Default for LacunaParams {
             bypass: BoolParam::new("Bypass", false).make_bypass(),
             gaps: GapList::default(),
             window: Mutex::default(),
-            version: AtomicU32::new(state::VERSION),
+            version: AtomicU32::new(STATE_VERSION),
+            host_aligns_with_output: host_aligns_with_output(),
         }
     }
 }
@@ -164,13 +181,26 @@ impl LacunaParams {
 
     /// The channels that Mark Channel selects.
     pub fn marked_channels(&self) -> Channels {
-        numbered_channels(self.mark_channel.value() as usize)
+        Channels::numbered(self.mark_channel.value() as usize)
+    }
+
+    /// Whether marks and the transport's position refer to the output.
+    pub fn has_output_timing(&self) -> bool {
+        match self.mark_timing.value() {
+            MarkTiming::Auto => self.host_aligns_with_output,
+            MarkTiming::Input => false,
+            MarkTiming::Output => true,
+        }
     }
 }
 
-/// Channels as Mark Channel and MIDI keys number them: 0 is all, and 1 is the first.
-pub(super) fn numbered_channels(number: usize) -> Channels {
-    number.checked_sub(1).map_or(Channels::All, Channels::One)
+/// Goes by the executable and its folder: Ardour's helpers have names of their own.
+fn host_aligns_with_output() -> bool {
+    let executable = std::env::current_exe().unwrap_or_default();
+    executable.iter().rev().take(2).any(|part| {
+        let part = part.to_string_lossy().to_lowercase();
+        OUTPUT_ALIGNED_HOSTS.iter().any(|host| part.contains(host))
+    })
 }
 
 fn mark_channel() -> IntParam {

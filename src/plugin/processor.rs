@@ -7,13 +7,10 @@ use nice_plug::prelude::NoteEvent;
 
 use super::blocks::Blocks;
 use super::marks::{Marks, Moment};
-use super::params::{LacunaParams, Listen, MarkTiming};
+use super::params::{LacunaParams, Listen};
 use super::shared::{Reporter, Shared};
 use super::timeline::{HostTime, Jump, Timeline};
-use crate::stream::{Engine, Format, Load, MAX_CHANNELS, Monitor};
-
-/// The hosts that are known to align with the output: Ardour and those built on it.
-const OUTPUT_ALIGNED_HOSTS: [&str; 3] = ["ardour", "mixbus", "livetrax"];
+use crate::stream::{Engine, Format, MAX_CHANNELS, Monitor};
 
 /// The plugin at one rate, layout and Lookahead.
 pub(super) struct Processor {
@@ -22,27 +19,24 @@ pub(super) struct Processor {
     shared: Arc<Shared>,
     reporter: Reporter,
     engine: Engine,
-    load: Load,
     timeline: Timeline,
     blocks: Blocks,
     marks: Marks,
-    host_aligns_with_output: bool,
 }
 
 impl Processor {
     pub fn new(format: Format, params: &Arc<LacunaParams>, shared: &Arc<Shared>) -> Self {
         let engine = Engine::new(format, shared.clone());
+        shared.watch(engine.load());
         Self {
             format,
             params: params.clone(),
             shared: shared.clone(),
             reporter: shared.connect(format),
-            load: engine.load(),
             engine,
             timeline: Timeline::default(),
             blocks: Blocks::default(),
             marks: Marks::new(format, params),
-            host_aligns_with_output: host_aligns_with_output(),
         }
     }
 
@@ -88,17 +82,16 @@ impl Processor {
             self.run(block, start..end, now);
             host.advance(end - start);
             start = end;
+            if start == length {
+                // A note on the sample where the framework split the block comes with the part before.
+                notes.by_ref().for_each(|note| self.take_note(note, now));
+            }
         }
     }
 
     /// How far the input is ahead of the host's position and events.
     pub fn lead(&self) -> usize {
-        let has_output_timing = match self.params.mark_timing.value() {
-            MarkTiming::Auto => self.host_aligns_with_output,
-            MarkTiming::Input => false,
-            MarkTiming::Output => true,
-        };
-        if has_output_timing {
+        if self.params.has_output_timing() {
             self.format.latency()
         } else {
             0
@@ -107,13 +100,11 @@ impl Processor {
 
     /// Brings the engine up to date with the transport and the parameters.
     fn prepare(&mut self, host: &mut HostTime) -> Moment {
-        if let Some(jump) = self.timeline.follow(host, self.engine.position()) {
-            let position = match jump {
-                Jump::To(position) => position,
-                Jump::OffTimeline => self.shared.furthest(),
-            };
-            self.engine.seek(position);
-            self.marks.jumped(position);
+        match self.timeline.follow(host, self.engine.position()) {
+            Some(Jump::To(position)) => self.seek(position),
+            Some(Jump::OffTimeline) => self.seek(self.shared.furthest()),
+            Some(Jump::Drift(position)) => self.engine.slide(position),
+            None => {}
         }
         self.engine.set(self.params.settings());
         self.engine.set_monitor(
@@ -133,6 +124,11 @@ impl Processor {
         self.marks
             .follow_parameters(&mut self.engine, &self.params, now);
         now
+    }
+
+    fn seek(&mut self, position: i64) {
+        self.engine.seek(position);
+        self.marks.jumped(position);
     }
 
     fn take_note(&mut self, note: NoteEvent<()>, now: Moment) {
@@ -160,15 +156,5 @@ impl Processor {
         self.reporter
             .input(self.engine.position(), now.on_timeline, part);
         self.engine.process(part, now.offline);
-        self.reporter.worker_time(self.load.busy());
     }
-}
-
-/// Goes by the executable and its folder: Ardour's helpers have names of their own.
-fn host_aligns_with_output() -> bool {
-    let executable = std::env::current_exe().unwrap_or_default();
-    executable.iter().rev().take(2).any(|part| {
-        let part = part.to_string_lossy().to_lowercase();
-        OUTPUT_ALIGNED_HOSTS.iter().any(|host| part.contains(host))
-    })
 }

@@ -4,7 +4,7 @@
 //! The workers and the editor share a lock that the audio thread never takes.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
 use nice_plug_egui::RepaintNotifier;
@@ -13,7 +13,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::history::{History, Pass};
 use super::peaks::{PeakWriter, Peaks};
 use crate::dsp::UnsupportedRate;
-use crate::stream::{Closeup, Format, Observer, Record};
+use crate::stream::{Closeup, Format, Load, Observer, Record};
 
 /// How often the editor is asked to draw while audio flows: 30 frames a second.
 const REPAINT_MS: f32 = 33.0;
@@ -38,6 +38,8 @@ pub struct Status {
     pub playing: bool,
     /// The time that workers have spent on this instance in its present format.
     pub worker_time: Duration,
+    /// The marks and suspected dropouts that starved workers had no room for, in that time.
+    pub dropped: u64,
 }
 
 /// The state that one instance of the plugin shares with its editor.
@@ -50,7 +52,6 @@ pub struct Shared {
     position: AtomicI64,
     furthest: AtomicI64,
     playing: AtomicBool,
-    worker_nanos: AtomicU64,
     /// The number of samples processed so far.
     clock: AtomicI64,
     locked: Mutex<Locked>,
@@ -60,6 +61,7 @@ pub struct Shared {
 struct Locked {
     format: Option<Format>,
     unsupported: Option<UnsupportedRate>,
+    load: Load,
     history: History,
     passes: Option<rtrb::Consumer<Pass>>,
 }
@@ -74,7 +76,8 @@ impl Shared {
             position: self.position.load(Relaxed),
             furthest: self.furthest(),
             playing: self.playing.load(Relaxed),
-            worker_time: Duration::from_nanos(self.worker_nanos.load(Relaxed)),
+            worker_time: locked.load.busy(),
+            dropped: locked.load.dropped(),
         }
     }
 
@@ -114,7 +117,6 @@ impl Shared {
         }
         (locked.format, locked.unsupported) = (Some(format), None);
         locked.passes = Some(consumer);
-        self.worker_nanos.store(0, Relaxed);
         self.repaint.request_repaint();
         let began = self.clock.load(Relaxed);
         Reporter {
@@ -125,6 +127,10 @@ impl Shared {
             repaint_samples: format.rate().samples(REPAINT_MS) as i64,
             next_repaint: began,
         }
+    }
+
+    pub(super) fn watch(&self, load: Load) {
+        self.locked.lock().load = load;
     }
 
     pub(super) fn refuse(&self, rate: UnsupportedRate) {
@@ -174,7 +180,9 @@ impl Reporter {
     /// Reports a block of input. The silence of a stopped transport is not shown.
     pub fn input(&mut self, position: i64, playing: bool, block: &[&mut [f32]]) {
         let length = block.first().map_or(0, |samples| samples.len()) as i64;
-        let now = self.shared.clock.fetch_add(length, Relaxed);
+        // Only this thread writes, so plain loads and stores do, and they cost far less.
+        let now = self.shared.clock.load(Relaxed);
+        self.shared.clock.store(now + length, Relaxed);
         let has_signal = |samples: &&mut [f32]| samples.iter().any(|sample| *sample != 0.0);
         let shown = playing || block.iter().any(has_signal);
         let repaint_due = shown && now >= self.next_repaint;
@@ -193,9 +201,11 @@ impl Reporter {
             self.pass.span.end += length;
             self.peaks.write(&shared.peaks, position, block);
             shared.position.store(position + length, Relaxed);
-            shared.furthest.fetch_max(position + length, Relaxed);
+            let furthest = shared.furthest().max(position + length);
+            shared.furthest.store(furthest, Relaxed);
         }
-        if (shared.playing.swap(playing, Relaxed) != playing) | repaint_due {
+        if shared.playing.load(Relaxed) != playing || repaint_due {
+            shared.playing.store(playing, Relaxed);
             self.next_repaint = now + self.repaint_samples;
             shared.repaint.request_repaint();
         }
@@ -205,12 +215,6 @@ impl Reporter {
     pub fn stopped(&self) {
         self.shared.playing.store(false, Relaxed);
         self.shared.repaint.request_repaint();
-    }
-
-    /// Reports the time that workers have spent so far.
-    pub fn worker_time(&self, time: Duration) {
-        let nanos = time.as_nanos() as u64;
-        self.shared.worker_nanos.store(nanos, Relaxed);
     }
 
     /// Queues the current pass and starts the next. A pass lost to a full queue only leaves its

@@ -5,34 +5,23 @@ use std::ops::RangeInclusive;
 use nice_plug::plugin::ParamValue;
 use nice_plug::prelude::*;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::gap_list::{MAX_GAPS, SavedGap};
-use super::params::{LacunaParams, Listen, MARK_CHANNELS, MARK_LENGTH_MS, MarkTiming, PERCENT};
+use super::params::{
+    LacunaParams, Listen, MARK_CHANNELS, MARK_LENGTH_MS, MarkTiming, PERCENT, STATE_VERSION,
+    WindowSize,
+};
 use crate::inpaint::Method;
 use crate::stream::{CROSSFADE_MS, LOOKAHEAD_MS};
 
-/// The version of the state format. It rises when an older release would misread the state.
-pub(super) const VERSION: u32 = 1;
 /// Wider than any screen, in points.
 const WINDOW_SIDE: RangeInclusive<f32> = 1.0..=16_384.0;
 const WINDOW_ZOOM: RangeInclusive<f32> = 0.1..=10.0;
 
-/// The size of the editor's window.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WindowSize {
-    /// The width in points.
-    pub width: f32,
-    /// The height in points.
-    pub height: f32,
-    /// The user's magnification.
-    pub zoom: f32,
-}
-
 /// Why saved state was refused.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum StateError {
-    #[error("it has version {0}, but this release reads version {VERSION}")]
+    #[error("it has version {0}, but this release reads version {STATE_VERSION}")]
     Version(u32),
     #[error("`{0}` is missing or damaged")]
     Damaged(String),
@@ -41,7 +30,7 @@ pub(super) enum StateError {
 /// Accepts state only if this release understands all of it.
 pub(super) fn check(state: &PluginState) -> Result<(), StateError> {
     let version = field(state, "version", |_: &u32| true)?;
-    if version != VERSION {
+    if version != STATE_VERSION {
         return Err(StateError::Version(version));
     }
     for (id, ..) in LacunaParams::default().param_map() {

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use nice_plug::prelude::Transport;
 
-use super::gap_list::MAX_POSITION;
-
+/// A bound on positions, in samples, that is years at any rate and leaves room to convert them.
+pub(super) const MAX_POSITION: i64 = 1 << 48;
 /// Positions that come in seconds or beats can round this many samples either way.
 const JITTER: u64 = 2;
 /// Hosts round beats to ticks, which are shorter than this.
@@ -91,10 +91,12 @@ fn loop_range(transport: &Transport) -> Option<Range<i64>> {
     Some(start.saturating_add(drift)..end.saturating_add(drift))
 }
 
-/// A break in the input.
+/// A change in where the input belongs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Jump {
     To(i64),
+    /// The input goes on, but the position has crept away from it, as under timecode chase.
+    Drift(i64),
     OffTimeline,
 }
 
@@ -120,7 +122,7 @@ impl Timeline {
 
     /// Makes the next block jump.
     pub fn reset(&mut self) {
-        (self.on, self.successive_jumps) = (None, 0);
+        (self.on, self.successive_jumps, self.has_played) = (None, 0, false);
     }
 
     /// The block that was last followed had this length.
@@ -174,10 +176,14 @@ impl Timeline {
         if changed || toggled || !steady {
             self.anchor = reported;
         }
-        if on {
-            (changed || host.input().abs_diff(position) > JITTER).then(|| Jump::To(host.input()))
+        if !on {
+            return changed.then_some(Jump::OffTimeline);
+        }
+        let distance = host.input().abs_diff(position);
+        if changed || distance > 2 * JITTER {
+            Some(Jump::To(host.input()))
         } else {
-            changed.then_some(Jump::OffTimeline)
+            (distance > JITTER).then(|| Jump::Drift(host.input()))
         }
     }
 }
@@ -185,7 +191,7 @@ impl Timeline {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Jump::{OffTimeline, To};
+    use Jump::{Drift, OffTimeline, To};
 
     /// The jumps, with the index of their block, for blocks of a position, length and playing flag.
     fn jumps(template: HostTime, blocks: &[(i64, usize, bool)]) -> Vec<(usize, Jump)> {
@@ -196,7 +202,7 @@ mod tests {
             (host.position, host.playing) = (Some(reported), playing);
             let jump = timeline.follow(&mut host, position);
             timeline.advance(length);
-            if let Some(To(target)) = jump {
+            if let Some(To(target) | Drift(target)) = jump {
                 position = target;
             }
             position += length as i64;
@@ -242,6 +248,13 @@ mod tests {
         let blocks = playing(&[0, 150, 300, 450, 600, 750, 900, 1000]);
         let jumps = jumps(HostTime::default(), &blocks);
         assert_eq!(jumps[4..], [(4, OffTimeline), (7, To(1000))]);
+    }
+
+    #[test]
+    fn a_slow_drift_does_not_break_the_input() {
+        let blocks = playing(&[0, 101, 202, 303, 404, 505, 606]);
+        let expected = [(0, To(0)), (3, Drift(303)), (6, Drift(606))];
+        assert_eq!(jumps(HostTime::default(), &blocks), expected);
     }
 
     #[test]

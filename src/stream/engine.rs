@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Release, SeqCst};
 use std::time::{Duration, Instant};
 
 use super::intake::Intake;
@@ -47,7 +47,9 @@ pub struct Engine {
     silent_until: i64,
     pace: Pace,
     last_call: Instant,
+    /// The time that this call has waited, and that all engines had waited when it began.
     waited: Duration,
+    all_waited_ns: u64,
     /// Where the output had settled when a wait last timed out. No further wait helps until that moves.
     stuck_at: Option<i64>,
 }
@@ -82,6 +84,7 @@ impl Engine {
             pace: Pace::default(),
             last_call: Instant::now(),
             waited: Duration::ZERO,
+            all_waited_ns: 0,
             stuck_at: None,
         }
     }
@@ -106,6 +109,11 @@ impl Engine {
     /// end, and no repair uses audio from the other side of the jump.
     pub fn seek(&mut self, position: i64) {
         self.intake.jump(position, false);
+    }
+
+    /// Calls the next input sample `position`, for a timeline that drifts against unbroken audio.
+    pub fn slide(&mut self, position: i64) {
+        self.intake.slide(position);
     }
 
     /// Like [`Self::seek`], but the delayed audio and its repairs are dropped.
@@ -140,17 +148,13 @@ impl Engine {
             .map(|samples| samples.len())
             .min()
             .unwrap_or(0);
-        let now = Instant::now();
-        let block = Duration::from_secs(frames as u64) / self.intake.session.timing.rate.hz();
-        let elapsed = now - std::mem::replace(&mut self.last_call, now);
-        self.pace
-            .observe(block, elapsed, std::mem::take(&mut self.waited));
+        self.observe_pace(frames);
         let patience = if offline {
             Some(OFFLINE_PATIENCE)
         } else {
             self.pace.patience()
         };
-        self.intake.session.patient.store(offline, SeqCst);
+        self.intake.session.patient.store(offline, Release);
 
         for first in (0..frames).step_by(CHUNK) {
             let part = first..frames.min(first + CHUNK);
@@ -166,6 +170,15 @@ impl Engine {
         }
     }
 
+    fn observe_pace(&mut self, frames: usize) {
+        let (session, now) = (&self.intake.session, Instant::now());
+        let block = Duration::from_secs(frames as u64) / session.timing.rate.hz();
+        let all_waited_ns = session.pool.waited_ns.load(SeqCst);
+        let waited = Duration::from_nanos(all_waited_ns - self.all_waited_ns);
+        self.pace.observe(block, now - self.last_call, waited);
+        (self.last_call, self.all_waited_ns, self.waited) = (now, all_waited_ns, Duration::ZERO);
+    }
+
     fn wait(&mut self, due: i64, patience: Duration) {
         let settled = self.intake.settled();
         if settled < due && due > self.silent_until && self.stuck_at != Some(settled) {
@@ -174,7 +187,9 @@ impl Engine {
                 .intake
                 .wait_until_settled(due, patience.saturating_sub(self.waited));
             self.stuck_at = (!in_time).then(|| self.intake.settled());
-            self.waited += started.elapsed();
+            let (waited, pool) = (started.elapsed(), &self.intake.session.pool);
+            pool.waited_ns.fetch_add(waited.as_nanos() as u64, SeqCst);
+            self.waited += waited;
         }
     }
 

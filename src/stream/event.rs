@@ -17,6 +17,8 @@ pub enum Event {
     Mark(MarkId, Mark),
     EndMark(MarkId, i64),
     Jump(Jump),
+    /// A new value of timeline minus clock, with no break in the input.
+    Slide(i64),
 }
 
 /// A break in the input.

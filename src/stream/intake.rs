@@ -139,6 +139,12 @@ impl Intake {
         self.publish();
     }
 
+    /// Renumbers the timeline. If the queue is full, reports keep the old numbers for a while.
+    pub fn slide(&mut self, position: i64) {
+        self.offset = position.saturating_sub(self.clock);
+        self.outbox.send(self.clock, Event::Slide(self.offset));
+    }
+
     /// Takes at most [`CHUNK`](super::timing::CHUNK) samples of every channel.
     pub fn feed<'a>(&mut self, channels: impl Iterator<Item = &'a [f32]>, frames: usize) {
         self.outbox.send_jump();
@@ -235,8 +241,8 @@ impl Outbox {
             return false;
         }
         self.sent += 1;
-        // Settings matter only to later events, so automating them wakes no worker.
-        if !matches!(event, Event::Settings(_)) {
+        // These matter only to later steps, so they wake no worker.
+        if !matches!(event, Event::Settings(_) | Event::Slide(_)) {
             let up_to_date = self.inbox.received.load(SeqCst) >= self.needed;
             self.oldest_needed = if up_to_date {
                 time

@@ -12,6 +12,19 @@ pub enum Channels {
 }
 
 impl Channels {
+    /// As users number them: 0 is all, and 1 is the first.
+    pub fn numbered(number: usize) -> Self {
+        number.checked_sub(1).map_or(Self::All, Self::One)
+    }
+
+    /// The inverse of [`Self::numbered`].
+    pub fn number(self) -> usize {
+        match self {
+            Self::All => 0,
+            Self::One(channel) => channel.saturating_add(1),
+        }
+    }
+
     /// The matching channels of a stream that has `count`.
     pub fn among(self, count: usize) -> Range<usize> {
         match self {
@@ -39,6 +52,16 @@ pub enum Intent {
     },
     /// Leave alone any dropout that the detector finds here.
     Ignore,
+}
+
+impl Intent {
+    /// How far an edge may move, or `None` if the mark does not snap.
+    pub fn slack(self) -> Option<usize> {
+        match self {
+            Self::Rough { slack } | Self::Point { slack } => Some(slack),
+            Self::Exact | Self::Ignore => None,
+        }
+    }
 }
 
 /// A stretch of the timeline that the user marked.

@@ -9,6 +9,7 @@ mod event;
 mod inbox;
 mod intake;
 mod job;
+mod load;
 mod log;
 mod mark;
 mod monitor;
@@ -24,12 +25,13 @@ mod workers;
 
 pub use engine::Engine;
 pub use event::MarkId;
+pub use load::Load;
 pub use log::GapLog;
 pub use mark::{Channels, Intent, Mark};
 pub use monitor::Monitor;
 pub use record::{Closeup, Observer, Outcome, Record};
 pub use renderer::{Patch, Renderer, repair};
-pub use session::{Load, Task};
+pub use session::Task;
 pub use settings::{
     CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Format, FormatError, LOOKAHEAD_MS, MAX_CHANNELS, Settings,
 };

@@ -24,11 +24,12 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// Notes a call of `block` of audio, `elapsed` after the previous one began. That one spent
-    /// `waited` on repairs, which says nothing about the host.
+    /// Notes a call of `block` of audio, `elapsed` after the previous one began. Meanwhile this
+    /// or another instance `waited` for repairs, which a fast host cannot be blamed for.
     pub fn observe(&mut self, block: Duration, elapsed: Duration, waited: Duration) {
         let block_s = block.as_secs_f64();
-        let host_s = elapsed.saturating_sub(waited).as_secs_f64();
+        let excused = self.patience().map_or(Duration::ZERO, |_| waited);
+        let host_s = elapsed.saturating_sub(excused).as_secs_f64();
         self.longest_block_s = self.longest_block_s.max(block_s);
         let most_proof_s = MOST_PROOF_S + 2.0 * self.longest_block_s;
         self.proof_s = ((self.proof_s - FAST * host_s).max(0.0) + block_s).min(most_proof_s);
@@ -75,9 +76,17 @@ mod tests {
     }
 
     #[test]
+    fn playback_does_not_start_waiting_because_another_instance_does() {
+        let mut pace = Pace::default();
+        (0..100).for_each(|_| pace.observe(MS * 10, MS * 10, MS * 10));
+        assert_eq!(pace.patience(), None);
+    }
+
+    #[test]
     fn a_fast_host_may_wait_and_its_waits_do_not_count_against_it() {
         assert!(!may_wait([(10, 1); 100])[20..].contains(&false));
         let mut pace = Pace::default();
+        (0..20).for_each(|_| pace.observe(MS * 10, MS, Duration::ZERO));
         (0..100).for_each(|_| pace.observe(MS * 10, MS * 51, MS * 50));
         let patience = pace.patience().unwrap();
         assert!(

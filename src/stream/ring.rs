@@ -34,9 +34,12 @@ impl InputRing {
 
     pub fn write(&self, start: i64, samples: &[f32]) {
         let (first, second) = unwrapped(&self.0, start, samples.len());
-        let cells = first.iter().chain(second);
-        let mut samples = samples.iter();
-        cells.for_each(|cell| cell.store(samples.next().map_or(0, |x| x.to_bits()), Relaxed));
+        let (head, tail) = samples.split_at(first.len());
+        for (samples, cells) in [(head, first), (tail, second)] {
+            for (sample, cell) in samples.iter().zip(cells) {
+                cell.store(sample.to_bits(), Relaxed);
+            }
+        }
     }
 
     pub fn read_into(&self, start: i64, samples: &mut [f32]) {

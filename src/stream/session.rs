@@ -1,9 +1,10 @@
 //! What one stream shares between its audio thread and the workers.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 use super::ring::{InputRing, PatchRing};
 use super::timing::{CHUNK, Timing};
 use super::workers::Pool;
-use super::{Format, Observer};
+use super::{Format, Load, Observer};
 use crate::inpaint::{self, Cancel, Excerpt, Memory, Method, Options};
 
 /// What a stream does with the gaps.
@@ -47,40 +48,6 @@ pub struct Setup {
     pub backlog: i64,
     pub fillers: Fillers,
     pub observer: Arc<dyn Observer>,
-}
-
-/// How hard the workers are working for one engine. It can be read from any thread.
-#[derive(Clone, Debug, Default)]
-pub struct Load(Arc<Counters>);
-
-#[derive(Debug, Default)]
-struct Counters {
-    busy_ns: AtomicU64,
-    dropped: AtomicU64,
-}
-
-impl Load {
-    /// The time that workers have spent on this engine, all threads added up.
-    pub fn busy(&self) -> Duration {
-        Duration::from_nanos(self.0.busy_ns.load(SeqCst))
-    }
-
-    /// Marks and suspected dropouts that were passed over because the queue to the workers was full.
-    pub fn dropped(&self) -> u64 {
-        self.0.dropped.load(SeqCst)
-    }
-
-    pub(super) fn measure(&self, work: impl FnOnce()) {
-        let started = Instant::now();
-        work();
-        self.0
-            .busy_ns
-            .fetch_add(started.elapsed().as_nanos() as u64, SeqCst);
-    }
-
-    pub(super) fn count_dropped(&self) {
-        self.0.dropped.fetch_add(1, SeqCst);
-    }
 }
 
 pub struct Session {
@@ -144,6 +111,14 @@ impl Session {
     /// Whether the input at `position` has not been overwritten, and is not about to be.
     pub fn still_holds(&self, position: i64) -> bool {
         self.clock.load(SeqCst) + CHUNK as i64 - position <= self.input[0].capacity()
+    }
+
+    /// The input in `range`, with the repairs that have been delivered for it.
+    pub fn output(&self, channel: usize, range: Range<i64>) -> Vec<f32> {
+        let mut samples = self.input[channel].read(range.clone());
+        let len = samples.len();
+        self.patches[channel].for_each(range.start, len, |offset, value| samples[offset] = value);
+        samples
     }
 
     /// When the sample at `position` will be heard, if the input keeps its real-time pace.

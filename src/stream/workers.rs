@@ -121,6 +121,8 @@ pub fn survive<T>(work: impl FnOnce() -> T) -> Option<T> {
 pub struct Pool {
     pub urgent: Crew,
     pub repair: Crew,
+    /// How long audio threads have waited for these crews, in nanoseconds.
+    pub waited_ns: AtomicU64,
 }
 
 /// A handle on a set of worker threads. Dropping the last clone joins them.
@@ -158,6 +160,7 @@ impl Workers {
         let pool = Arc::new(Pool {
             urgent: Crew::new(urgent_threads),
             repair: Crew::new(threads),
+            waited_ns: AtomicU64::default(),
         });
         let spawn = |index: usize, urgent: bool| {
             let pool = pool.clone();

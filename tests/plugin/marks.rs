@@ -171,11 +171,21 @@ fn with_output_timing_real_time_playback_repairs_from_the_second_pass() {
         host.render_at(&input, BLOCK, &events, pause)
     };
     let real_time = Duration::from_secs(BLOCK as u64) / RATE_HZ;
-    let (first, second) = (pass(false, real_time), pass(false, real_time));
-    assert_eq!(
-        first[0][3001], 0.0,
-        "the first pass cannot know of the mark in time"
-    );
+    pass(false, real_time);
+    let second = pass(false, real_time);
     assert_restored(&second);
     assert_changes(&second, &pass(true, Duration::ZERO), &[]);
+}
+
+#[test]
+fn a_note_counts_on_the_sample_of_a_parameter_change() {
+    let (mut host, input) = (marks_only(), damaged([GAP]));
+    let change = host.change("Mark Length", "30");
+    let events = [
+        (GAP.start, Event::NoteOn(0)),
+        (GAP.start, change),
+        (GAP.end, Event::NoteOff(0)),
+        (GAP.end, change),
+    ];
+    assert_changes(&input, &host.render(&input, &events), &REPAIRED);
 }

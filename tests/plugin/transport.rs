@@ -122,3 +122,14 @@ fn a_listed_gap_keeps_its_time_at_another_rate() {
         &[(2 * GAP.start, 2 * GAP.end)],
     );
 }
+
+#[test]
+fn a_gap_that_leaves_the_list_while_it_plays_ends_there() {
+    let (mut host, input) = (marks_only(), tones(2, LENGTH));
+    host.list(4000..20_000, "repair");
+    let first = host.feed(&part(&input, 0..5000), BLOCK, &[], Duration::ZERO);
+    host.list(40_000..40_001, "repair");
+    let rest = host.feed(&part(&input, 5000..LENGTH), BLOCK, &[], Duration::ZERO);
+    let output = part(&join(&[first, rest]), LATENCY..LENGTH);
+    assert_changes(&part(&input, 0..LENGTH - LATENCY), &output, &[(4000, 5000)]);
+}

@@ -41,7 +41,7 @@ pub fn dist(project: &Project) -> Result<()> {
             project::run(sign.args(["--force", "--sign", "-"]).arg(folder.join(name)))?;
         }
     }
-    for name in ["README.md", "LICENSE", "docs"] {
+    for name in ["README.md", "LICENSE", "assets", "docs"] {
         project::copy(Path::new(name), &folder.join(name))?;
     }
 

@@ -85,10 +85,13 @@ pub fn files(root: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
 }
 
 /// Copies a file, or a folder's files. Each takes its name in one step, so a host that has the old
-/// one loaded goes on running.
+/// one loaded goes on running. Windows refuses even that, so files that are equal are left alone.
 pub fn copy(source: &Path, destination: &Path) -> Result<()> {
     for (file, relative) in files(source)? {
         let copy: PathBuf = destination.iter().chain(&relative).collect();
+        if fs::read(&copy).ok() == Some(fs::read(&file)?) {
+            continue;
+        }
         let partial = copy.with_added_extension("partial");
         fs::create_dir_all(copy.parent().unwrap_or(destination))
             .and_then(|()| fs::copy(&file, &partial))

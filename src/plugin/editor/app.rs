@@ -126,6 +126,9 @@ impl App {
         if let Some(message) = self.exchange.show(ui, &mut self.gaps, &self.params) {
             self.notices.message = Some(message);
         }
+        if std::mem::take(&mut self.gaps.is_unannounced) {
+            host.announce_change(&self.params.lookahead);
+        }
         let now_selected = self
             .gaps
             .selected()

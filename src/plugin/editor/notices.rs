@@ -3,8 +3,9 @@
 use egui::{Color32, Label, Rect, RichText, StrokeKind, Ui, vec2};
 
 use super::controls::Host;
-use super::gaps::{Gaps, State};
+use super::gaps::{Gaps, Row, State};
 use super::{theme, widgets};
+use crate::detect::Kind;
 use crate::inpaint::Method;
 use crate::plugin::{LacunaParams, Listen};
 use crate::stream::LOOKAHEAD_MS;
@@ -21,6 +22,8 @@ pub struct Notices {
     pub message: Option<Message>,
     /// How many gaps had missed their repair when the notice was last dismissed.
     acknowledged: usize,
+    /// The same for marks and dropouts that were passed over.
+    acknowledged_drops: u64,
     /// Lookahead and Method in the last frame. Advice about earlier settings is withdrawn.
     settings: Option<(f32, Method)>,
 }
@@ -45,6 +48,15 @@ impl Notices {
             );
         } else {
             self.lateness(ui, space, gaps, params, host);
+        }
+        self.acknowledged_drops = self.acknowledged_drops.min(gaps.status.dropped);
+        if gaps.status.dropped > self.acknowledged_drops {
+            let ui = &mut bar(ui, space, theme::BAD);
+            if ui.button("OK").clicked() {
+                self.acknowledged_drops = gaps.status.dropped;
+            }
+            let text = "Free some processor time. A bounce misses none.";
+            say(ui, "Some gaps were passed over.", text, theme::BAD);
         }
         if params.listen.value() == Listen::Difference {
             let ui = &mut bar(ui, space, theme::ACCENT);
@@ -95,8 +107,13 @@ impl Notices {
         };
 
         let advised_ms = (2.0 * lookahead_ms).clamp(LEAST_ADVISED_MS, *LOOKAHEAD_MS.end());
-        let can_raise = advised_ms > lookahead_ms;
+        let missed = |row: &&Row| matches!(row.state, State::Late | State::Quick);
+        let is_automated = |row: &Row| row.kind == Kind::Marked && row.listed.is_none();
+        let first_pass =
+            params.has_output_timing() && gaps.rows.iter().filter(missed).all(is_automated);
+        let can_raise = advised_ms > lookahead_ms && !first_pass;
         let advice = match (can_raise, method == Method::Auto) {
+            _ if first_pass => "Play it again: this host sends a mark too late for its first pass.",
             (true, true) => "Raise Lookahead, or free some processor time.",
             (true, false) => "Raise Lookahead, or set Method to auto.",
             (false, true) => "Free some processor time.",

@@ -21,6 +21,7 @@ pub struct Chain {
     /// The first sample that the chain changes.
     anchor: i64,
     state: Mutex<State>,
+    reporter: Mutex<Reporter>,
 }
 
 #[derive(Default)]
@@ -30,7 +31,6 @@ struct State {
     /// What the finished jobs rebuilt, as far back as a job reads.
     fills: VecDeque<Arc<Fill>>,
     memory: Memory,
-    reporter: Reporter,
 }
 
 impl State {
@@ -47,6 +47,7 @@ impl Chain {
             session,
             anchor,
             state: Mutex::default(),
+            reporter: Mutex::default(),
         })
     }
 
@@ -95,8 +96,8 @@ impl Chain {
             .prepare(id)
             .and_then(|computation| self.best_results(&computation));
         let (results, outcome) = results.unwrap_or((Vec::new(), Outcome::Late));
-        let state = &mut *self.state.lock();
-        self.deliver(state, id, results, outcome);
+        let mut state = self.state.lock();
+        self.deliver(&mut state, id, results, outcome);
         let Some(delivery) = state.unfinished.pop_front() else {
             return;
         };
@@ -108,10 +109,15 @@ impl Chain {
             .is_some()
         {}
         state.fills.extend(delivery.fills().cloned());
-        survive(|| state.reporter.report(&self.session, &delivery));
+        let next = state.unfinished.front().map(|next| (next.id, next.due));
+
+        // An observer may be slow, and urgent work needs the state.
+        let mut reporter = self.reporter.lock();
+        drop(state);
+        survive(|| reporter.report(&self.session, &delivery));
         self.session.finished(delivery.due, id);
-        if let Some(next) = state.unfinished.front() {
-            self.queue(&self.session.pool.repair, next.id, next.due, Self::repair);
+        if let Some((id, due)) = next {
+            self.queue(&self.session.pool.repair, id, due, Self::repair);
         }
     }
 

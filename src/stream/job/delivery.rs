@@ -49,8 +49,9 @@ impl Delivery {
             }
             let missed = (played - part.audible_from).max(0) as usize;
             if missed > 0 {
-                let silence = vec![0.0; session.timing.rate.samples(LATE_FADE_MS)];
-                crossfade::take_over(&mut rebuilt.output.samples[missed..], &silence);
+                let fade = played..played + session.timing.samples(LATE_FADE_MS);
+                let playing = session.output(part.record.channel, fade);
+                crossfade::take_over(&mut rebuilt.output.samples[missed..], &playing);
             }
             *slot = Some((rebuilt, if missed > 0 { Outcome::Late } else { outcome }));
         }

@@ -43,12 +43,11 @@ fn closeup(session: &Session, job: &Job, part: &Part) -> Option<Closeup> {
     let [least, most] = CLOSEUP_MS.map(|ms| session.timing.samples(ms));
     let margin = (part.span.end - part.span.start).clamp(least, most);
     let start = (part.span.start - margin).max(job.window.start);
-    let before = session.input[channel].read(start..(part.span.end + margin).min(job.window.end));
-    let mut after = before.clone();
-    session.patches[channel].for_each(start, after.len(), |offset, sample| after[offset] = sample);
-    session.still_holds(start).then(|| Closeup {
+    let range = start..(part.span.end + margin).min(job.window.end);
+    let closeup = Closeup {
         start: start.saturating_add(job.offset),
-        before,
-        after,
-    })
+        before: session.input[channel].read(range.clone()),
+        after: session.output(channel, range),
+    };
+    session.still_holds(start).then_some(closeup)
 }

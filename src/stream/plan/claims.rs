@@ -107,16 +107,19 @@ impl Claims {
             .gaps(claim.span())
             .iter()
             .any(|gap| gap.first_repaired() <= claim.first_repaired() && claim.end <= gap.end);
+        self.hold(claim);
+        if !known && claim.start < claim.end {
+            self.rewind(claim.first_repaired());
+        }
+    }
+
+    /// Adds a claim whose edges may still move, and so leaves alone what is planned already.
+    pub fn hold(&mut self, claim: Claim) {
         let index = self
             .claims
             .partition_point(|other| other.start <= claim.start);
         self.claims.insert(index, claim);
-        let news = !known && claim.start < claim.end;
-        self.rewind(if news {
-            claim.first_repaired()
-        } else {
-            self.cursor
-        });
+        self.move_cursor(self.cursor);
     }
 
     pub fn take(&mut self, source: Source) -> Option<Claim> {

@@ -16,6 +16,8 @@ const CERTAIN_AFTER_MS: f32 = 50.0;
 const FOLLOW_MS: [f32; 2] = [1.0, 50.0];
 /// The detector needs some good audio to see an end, so each check starts this far before the last.
 const FOLLOW_OVERLAP_MS: f32 = 30.0;
+/// So many good samples after an exact mark may happen to look like its damage.
+const SILENT_BY_CHANCE: i64 = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Lead {
@@ -184,15 +186,20 @@ impl Planner {
     }
 
     fn examine(&self, channel: usize, candidate: Candidate) -> Verdict {
-        if !self.claims[channel]
-            .gaps(candidate.start..candidate.start + 1)
-            .is_empty()
-        {
-            return Verdict::Clean;
-        }
+        let covering = self.claims[channel].gaps(candidate.start..candidate.start + 1);
+        let marked_until = match covering.first() {
+            Some(gap) if gap.kind != Kind::Marked || gap.end >= self.now => return Verdict::Clean,
+            gap => gap.map(|gap| gap.end + SILENT_BY_CHANCE),
+        };
         let examine =
             |view: &View<'_>| detect::examine(view, channel, candidate, self.settings.sensitivity);
+        // Damage that starts under a mark is news only if it outlasts the mark.
+        let is_marked = |verdict: &Verdict| match (verdict, marked_until) {
+            (Verdict::Dropout(finding), Some(until)) => finding.end.is_some_and(|end| end <= until),
+            _ => false,
+        };
         self.look(candidate.start, self.now, examine)
+            .filter(|verdict| !is_marked(verdict))
             .unwrap_or(Verdict::Clean)
     }
 
@@ -253,6 +260,13 @@ impl Planner {
         }
     }
 
+    /// The detector does not find a blurred gap twice, so a late mark takes the earlier finding.
+    fn detected_near(&self, channel: usize, position: i64, slack: usize) -> Option<Claim> {
+        let near = self.claims[channel].gaps(position - slack as i64..position + slack as i64);
+        let mut near = near.into_iter();
+        near.find(|gap| gap.kind != Kind::Marked && gap.end <= self.now)
+    }
+
     fn snap(&mut self, channel: usize, source: Source, intent: Intent, sight: i64) {
         // Taken out meanwhile, so that the detector sees the audio under the mark.
         let Some(mut claim) = self.claims[channel].take(source) else {
@@ -290,6 +304,8 @@ impl Planner {
                     if finding.end.is_none() {
                         self.follow_later(channel, finding.start, source, finding.kind);
                     }
+                } else if let Some(gap) = self.detected_near(channel, claim.start, slack) {
+                    (claim.start, claim.end) = (gap.start, gap.end);
                 }
             }
             Intent::Exact | Intent::Ignore => {}

@@ -182,6 +182,7 @@ impl Planner {
                 }
             }
             Event::Jump(jump) => self.jump(jump),
+            Event::Slide(offset) => self.offset = offset,
         }
     }
 
@@ -206,23 +207,24 @@ impl Planner {
                 .max(self.origin),
             ..mark
         };
-        let source = Source::Mark(id.0);
-        let floor = if mark.lead_in {
-            self.origin
-        } else {
-            mark.start
+        let claim = Claim {
+            source: Source::Mark(id.0),
+            start: mark.start,
+            end: mark.end,
+            floor: if mark.lead_in {
+                self.origin
+            } else {
+                mark.start
+            },
+            kind: Kind::Marked,
+            confidence: 1.0,
         };
         for channel in mark.channels.among(self.claims.len()) {
-            self.claims[channel].add(Claim {
-                source,
-                start: mark.start,
-                end: mark.end,
-                floor,
-                kind: Kind::Marked,
-                confidence: 1.0,
-            });
-            if let Intent::Rough { slack } | Intent::Point { slack } = mark.intent {
-                self.note_rough_mark(channel, source, mark, slack);
+            if let Some(slack) = mark.intent.slack() {
+                self.claims[channel].hold(claim);
+                self.note_rough_mark(channel, claim.source, mark, slack);
+            } else {
+                self.claims[channel].add(claim);
             }
         }
     }

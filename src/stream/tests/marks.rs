@@ -182,3 +182,42 @@ fn the_monitor_switches_without_a_click_and_then_is_exact() {
         );
     }
 }
+
+#[test]
+fn detection_finishes_what_a_short_mark_leaves() {
+    let input = erased(music(1, 20_000), GAP);
+    let mut rig = Rig::new(format(1, 500.0), Settings::default(), SIMPLE);
+    rig.bounce_marked(&input, &[mark(8_900..9_120, Intent::Exact)]);
+    assert_eq!(rig.gaps(), [(8_900..9_320, Outcome::Repaired)]);
+}
+
+#[test]
+fn a_late_mark_on_a_detected_dropout_changes_nothing() {
+    let input = erased(music(1, 30_000), GAP);
+    let detecting = || Rig::new(format(1, 500.0), Settings::default(), SIMPLE);
+    let marked = detecting().bounce(&input, |engine, position| {
+        if position == 16_900 {
+            engine.mark(Mark {
+                lead_in: false,
+                ..mark(8_900..9_220, Intent::Point { slack: 320 })
+            });
+        }
+        100
+    });
+    assert_eq!(marked, detecting().bounce_marked(&input, &[]));
+}
+
+#[test]
+fn a_slide_moves_positions_but_no_repair() {
+    let input = erased(music(1, 20_000), GAP);
+    let detecting = || Rig::new(format(1, 500.0), Settings::default(), SIMPLE);
+    let mut rig = detecting();
+    let slid = rig.bounce(&input, |engine, position| {
+        if position == 8_900 {
+            engine.slide(8_903);
+        }
+        100
+    });
+    assert_eq!(slid, detecting().bounce_marked(&input, &[]));
+    assert_eq!(rig.gaps(), [(9_003..9_323, Outcome::Repaired)]);
+}

@@ -33,17 +33,12 @@ pub fn show(ui: &mut Ui, bar: Rect, row: Row, gaps: &Gaps) -> Option<Command> {
     let right = &mut widgets::from_right(ui, bar);
     let mut command = edit_buttons(right, row);
     if row.is_editable() && gaps.format.channels() > 1 {
-        let numbered = |number: usize| number.checked_sub(1).map_or(Channels::All, Channels::One);
-        let current = match region.channels {
-            Channels::All => 0,
-            Channels::One(channel) => channel + 1,
-        };
-        let entries = (current, gaps.format.channels() + 1);
-        let entry = |number| gaps.channels_text(numbered(number));
+        let entries = (region.channels.number(), gaps.format.channels() + 1);
+        let entry = |number| gaps.channels_text(Channels::numbered(number));
         let (response, picked) = widgets::menu(right, "Gap channel", 52.0, entries, entry);
         response.on_hover_text("The channel that this gap is in.");
         let moved = picked.map(|number| Region {
-            channels: numbered(number),
+            channels: Channels::numbered(number),
             ..region
         });
         command = command.or(moved.map(|region| Command::Reshape(row, region)));

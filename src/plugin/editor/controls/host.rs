@@ -62,6 +62,13 @@ impl Host {
         }
     }
 
+    /// Makes the host offer to save the project. The framework has no call for that, but the
+    /// bundles say so after every gesture, and one on a parameter without automation is harmless.
+    pub fn announce_change(&mut self, unautomated: &impl Param) {
+        self.grab(unautomated, None);
+        self.release();
+    }
+
     /// A whole gesture, unless the parameter has this value already.
     pub fn set<P: Param>(&mut self, param: &P, value: P::Plain) {
         if value != param.unmodulated_plain_value() {

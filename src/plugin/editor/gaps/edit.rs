@@ -138,7 +138,7 @@ impl Gaps {
             Some(id)
         });
         list.splice(&ids.collect::<Vec<_>>(), &edit.added, rate)?;
-        self.own_revision = list.revision();
+        (self.own_revision, self.is_unannounced) = (list.revision(), true);
         self.outdate(edit);
         self.refresh();
         Ok(())

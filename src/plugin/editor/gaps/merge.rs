@@ -7,7 +7,7 @@ use super::{Region, Row, State};
 use crate::detect::Kind;
 use crate::dsp::SampleRate;
 use crate::plugin::{Action, ListedGap};
-use crate::stream::{Channels, Intent, Outcome, Record};
+use crate::stream::{Channels, Outcome, Record};
 
 /// Gaps in all channels whose edges agree this closely are shown as one. The detector's edges
 /// differ by a few samples where the audio happens to be near the damage's value.
@@ -109,10 +109,7 @@ pub fn rows(listed: &[ListedGap], records: &Records, rate: SampleRate) -> Vec<Ro
 
 /// The region in which a listed gap may end up being repaired.
 pub fn reach(gap: ListedGap, rate: SampleRate) -> Region {
-    let slack = match gap.mark(rate).intent {
-        Intent::Rough { slack } | Intent::Point { slack } => slack as i64,
-        Intent::Exact | Intent::Ignore => 0,
-    };
+    let slack = gap.mark(rate).intent.slack().unwrap_or(0) as i64;
     Region {
         start: gap.start - slack,
         end: gap.end + slack,

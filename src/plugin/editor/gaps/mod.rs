@@ -26,6 +26,8 @@ pub struct Gaps {
     pub rows: Vec<Row>,
     /// The channel to show of a gap that is in all channels.
     pub preferred_channel: usize,
+    /// Set by each edit, until the host has been told that the project changed.
+    pub is_unannounced: bool,
     listed: Vec<ListedGap>,
     records: Records,
     counts: [usize; State::COUNT],
@@ -50,6 +52,7 @@ impl Gaps {
             shared,
             rows: Vec::new(),
             preferred_channel: 0,
+            is_unannounced: false,
             listed: Vec::new(),
             records: Records::default(),
             counts: Default::default(),

@@ -133,3 +133,32 @@ fn listening_to_the_difference_is_hard_to_forget() {
         [gesture("Listen", 1.0), gesture("Listen", 0.0)].concat()
     );
 }
+
+#[test]
+fn a_mark_that_the_host_sent_late_asks_for_another_pass() {
+    let mut rig = Rig::with_gap();
+    Host::of(&rig.window.ctx)
+        .lock()
+        .set(&rig.params.mark_timing, crate::plugin::MarkTiming::Output);
+    rig.window.run();
+    let late = Record {
+        kind: Kind::Marked,
+        ..record(0, 70_000..70_500, Outcome::Late)
+    };
+    rig.shared.gap(late, None);
+    rig.window.run();
+    assert!(rig.shows("Play it again") && !rig.shows("Set Lookahead"));
+}
+
+#[test]
+fn an_edit_to_the_list_is_told_to_the_host() {
+    let mut rig = Rig::with_gap();
+    let gaps = &mut rig.window.state_mut().gaps;
+    gaps.run(Command::Ignore(gaps.rows[0])).unwrap();
+    rig.window.run();
+    let name = || "Lookahead".to_owned();
+    assert_eq!(
+        *rig.host.told.lock(),
+        [Told::Begin(name()), Told::End(name())]
+    );
+}

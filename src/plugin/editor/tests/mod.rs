@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 
 use super::app::{App, DEFAULT_SIZE};
 use super::controls::Host;
-use super::gaps::{Region, State};
+use super::gaps::{Command, Region, State};
 use super::theme;
 use crate::detect::Kind;
 use crate::dsp::SampleRate;

@@ -1,0 +1,40 @@
+//! What one stream costs the workers, and what it had to pass over.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+/// How hard the workers are working for one engine. It can be read from any thread.
+#[derive(Clone, Debug, Default)]
+pub struct Load(Arc<Counters>);
+
+#[derive(Debug, Default)]
+struct Counters {
+    busy_ns: AtomicU64,
+    dropped: AtomicU64,
+}
+
+impl Load {
+    /// The time that workers have spent on this engine, all threads added up.
+    pub fn busy(&self) -> Duration {
+        Duration::from_nanos(self.0.busy_ns.load(SeqCst))
+    }
+
+    /// Marks and suspected dropouts that were passed over because the queue to the workers was full.
+    pub fn dropped(&self) -> u64 {
+        self.0.dropped.load(SeqCst)
+    }
+
+    pub(super) fn measure(&self, work: impl FnOnce()) {
+        let started = Instant::now();
+        work();
+        self.0
+            .busy_ns
+            .fetch_add(started.elapsed().as_nanos() as u64, SeqCst);
+    }
+
+    pub(super) fn count_dropped(&self) {
+        self.0.dropped.fetch_add(1, SeqCst);
+    }
+}
