@@ -1,12 +1,14 @@
 //! Finds the chunks of a WAV or AIFF file, also in one whose header was never finished.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
+
+use super::trailer;
 
 /// Recorders write a few dozen chunks. Whatever follows this many is kept but not looked at.
 const MAX_CHUNKS: usize = 4096;
 /// The largest chunk that is loaded whole: room for half a million cues.
-const MAX_LOADED_BYTES: u64 = 16 << 20;
+pub const MAX_LOADED_BYTES: u64 = 16 << 20;
 /// Up to this many stray bytes after the audio are padding to a disk sector, not more audio.
 const MAX_PADDING_BYTES: u64 = 4096;
 /// Tags that players append to any kind of file.
@@ -93,7 +95,7 @@ pub struct Chunks {
     pub list: Vec<Chunk>,
     /// The chunk that holds the audio.
     pub audio: Chunk,
-    /// Whether the audio's stated length was wrong, so that it was taken to the end of the file.
+    /// Whether the audio's stated length was wrong, so that its end had to be found.
     pub unfinished: bool,
     /// The size of the file.
     pub file_bytes: u64,
@@ -117,7 +119,8 @@ impl Chunks {
             Form::Rf64 => (form.field(&head, 20, 8), form.field(&head, 28, 8)),
             Form::Riff | Form::Aiff => (form.field(&head, 4, 4), None),
         };
-        let closed = stated_bytes == Some(file_bytes - CHUNK_HEADER_BYTES);
+        let stated_end = stated_bytes.unwrap_or(0).saturating_add(CHUNK_HEADER_BYTES);
+        let closed = stated_end == file_bytes;
 
         let (mut list, mut audio, mut unfinished) = (Vec::new(), None, false);
         let mut at = FORM_HEADER_BYTES;
@@ -131,15 +134,17 @@ impl Chunks {
                 }
                 unfinished =
                     bytes > file_bytes - start || walk.audio_goes_on(start, bytes, closed)?;
-                let chunk = walk.chunk(
-                    id,
-                    start,
-                    if unfinished {
-                        file_bytes - start
-                    } else {
-                        bytes
-                    },
-                )?;
+                let chunk = if unfinished {
+                    let next =
+                        trailer::audio_end(walk.source, form, start, stated_end, file_bytes)?;
+                    Chunk {
+                        id,
+                        body: start..next,
+                        next,
+                    }
+                } else {
+                    walk.chunk(id, start, bytes)?
+                };
                 at = audio.insert(chunk).next;
             } else if bytes <= file_bytes - start {
                 let chunk = walk.chunk(id, start, bytes)?;
@@ -221,7 +226,10 @@ impl<S: Read + Seek> Walk<'_, S> {
     fn audio_goes_on(&mut self, start: u64, bytes: u64, closed: bool) -> io::Result<bool> {
         let next = self.chunk(self.form.audio_id(), start, bytes)?.next;
         let following = read_at(self.source, next, CHUNK_HEADER_BYTES)?;
-        if self.whole_chunk_at(next)? || APPENDED_TAGS.iter().any(|tag| following.starts_with(tag))
+        if self.whole_chunk_at(next)?
+            // A chunk that is cut off.
+            || trailer::metadata_bytes(self.form, &following).is_some()
+            || APPENDED_TAGS.iter().any(|tag| following.starts_with(tag))
         {
             return Ok(false);
         }
@@ -231,8 +239,18 @@ impl<S: Read + Seek> Walk<'_, S> {
         Ok(if empty {
             stray_bytes > 0
         } else {
-            !closed && stray_bytes > MAX_PADDING_BYTES
+            stray_bytes > MAX_PADDING_BYTES && !(closed && self.only_zeros_from(next)?)
         })
+    }
+
+    /// Whether the rest of the file is room that a recorder reserved and did not use.
+    fn only_zeros_from(&mut self, at: u64) -> io::Result<bool> {
+        self.source.seek(SeekFrom::Start(at))?;
+        let mut bytes = BufReader::new(&mut *self.source).bytes();
+        Ok(bytes
+            .find(|byte| !matches!(byte, Ok(0)))
+            .transpose()?
+            .is_none())
     }
 }
 
@@ -250,10 +268,17 @@ pub fn list_items(list: &[u8]) -> Vec<(Id, Range<usize>)> {
     items
 }
 
-/// The text of a field that may end in a zero byte.
+/// The text of a field that may end in a zero byte. Nothing states its encoding, so what is not
+/// UTF-8 is taken for Windows-1252, which includes Latin-1.
 pub fn text(field: &[u8]) -> String {
     let used = field.split(|&byte| byte == 0).next().unwrap_or_default();
-    String::from_utf8_lossy(used).into_owned()
+    let legacy = |_| {
+        encoding_rs::WINDOWS_1252
+            .decode_without_bom_handling(used)
+            .0
+            .into_owned()
+    };
+    str::from_utf8(used).map_or_else(legacy, str::to_owned)
 }
 
 /// Up to `bytes` bytes from `at`: fewer at the end of the source.

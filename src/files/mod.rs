@@ -2,6 +2,7 @@
 
 mod chunks;
 pub mod marks;
+mod trailer;
 
 #[cfg(feature = "cli")]
 pub mod audio;

@@ -15,7 +15,7 @@ const AIFC_VERSION: u32 = 0xA280_5140;
 
 /// Reads the format.
 pub(super) fn layout(
-    chunks: Chunks,
+    mut chunks: Chunks,
     source: &mut (impl Read + Seek),
 ) -> Result<Layout, AudioError> {
     let common = chunks
@@ -54,9 +54,8 @@ pub(super) fn layout(
     )?;
 
     let sound = &chunks.audio.body;
-    let offset = Form::Aiff
-        .field(&read_at(source, sound.start, 4)?, 0, 4)
-        .unwrap_or(0);
+    let header = read_at(source, sound.start, SOUND_HEADER_BYTES)?;
+    let [offset, block_bytes] = [0, 4].map(|at| Form::Aiff.field(&header, at, 4).unwrap_or(0));
     let start = sound.start + SOUND_HEADER_BYTES + offset;
     if start > sound.end {
         return Err(AudioError::damaged(
@@ -64,10 +63,13 @@ pub(super) fn layout(
         ));
     }
     let stated_end = start + frames * spec.frame_bytes() as u64;
+    // The audio may be padded to a whole block, and some writers count the chunk's pad byte.
+    let padding_bytes = block_bytes.max(spec.frame_bytes() as u64).max(2);
+    chunks.unfinished |= !(stated_end..stated_end + padding_bytes).contains(&sound.end);
     let end = if chunks.unfinished {
         sound.end
     } else {
-        sound.end.min(stated_end)
+        stated_end
     };
     Ok(Layout::new(spec, start..end, chunks))
 }
