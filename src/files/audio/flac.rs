@@ -1,22 +1,16 @@
-//! FLAC, in and out.
+//! Reads FLAC, and checks it against its stated length and checksum.
 
-use std::cell::RefCell;
-use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Seek, SeekFrom, Write};
-use std::rc::Rc;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use flac_codec::decode::FlacSampleReader;
-use flac_codec::encode::{FlacSampleWriter, Options};
-use flac_codec::metadata::{Application, BlockList, Cuesheet, Metadata, Picture, VorbisComment};
+use flac_codec::metadata::{BlockList, Metadata, VorbisComment};
 
 use super::reader::{BLOCK_FRAMES, Source};
 use super::{AudioError, Encoding, Number, Spec, Tags};
 use crate::files::chunks::read_at;
-
-const MAX_FLAC_CHANNELS: usize = 8;
-/// The tag that names loudspeakers where they differ from FLAC's defaults.
-const MASK_TAG: &str = "WAVEFORMATEXTENSIBLE_CHANNEL_MASK";
-const ID3_HEADER_BYTES: u64 = 10;
+use crate::files::trailer::{self, ID3_HEADER_BYTES, id3_body_bytes};
 
 impl From<flac_codec::Error> for AudioError {
     fn from(error: flac_codec::Error) -> Self {
@@ -32,30 +26,44 @@ impl From<flac_codec::Error> for AudioError {
 
 /// Where the FLAC stream starts, if there is one. Some taggers put an ID3 tag before it.
 pub(super) fn find(source: &mut impl Source) -> io::Result<Option<u64>> {
-    let start = match &read_at(source, 0, ID3_HEADER_BYTES)?[..] {
-        [b'I', b'D', b'3', _, _, _, size @ ..] => {
-            ID3_HEADER_BYTES
-                + size
-                    .iter()
-                    .fold(0, |bytes, &digit| bytes << 7 | u64::from(digit))
-        }
+    let header_bytes = ID3_HEADER_BYTES as u64;
+    let start = match &read_at(source, 0, header_bytes)?[..] {
+        [b'I', b'D', b'3', _, _, _, size @ ..] => header_bytes + id3_body_bytes(size),
         _ => 0,
     };
     Ok((read_at(source, start, 4)? == b"fLaC").then_some(start))
 }
 
+/// Whether a channel mask says no more than "mono" or "stereo".
+pub(super) fn is_plain_layout(channels: usize, mask: u32) -> bool {
+    matches!((channels, mask), (1, 0 | 0b100) | (2, 0 | 0b11))
+}
+
 pub(super) struct FlacReader {
-    decoder: FlacSampleReader<BufReader<Box<dyn Source>>>,
+    decoder: FlacSampleReader<Counted>,
+    /// How far the decoder has read, in bytes.
+    position: Arc<AtomicU64>,
+    /// Where the stream must end: at the appended tags, or with the file.
+    end: u64,
+    decoded_frames: u64,
+    digest: md5::Context,
+    fails_checksum: bool,
     /// The ID3 tag before the stream.
-    prefix: Vec<u8>,
+    pub prefix: Vec<u8>,
     pub spec: Spec,
 }
 
 impl FlacReader {
     pub(super) fn new(mut source: Box<dyn Source>, start: u64) -> Result<Self, AudioError> {
+        let file_bytes = source.seek(SeekFrom::End(0))?;
+        let end = trailer::tags_start(&mut source, file_bytes)?;
         let prefix = read_at(&mut source, 0, start)?;
         source.seek(SeekFrom::Start(start))?;
-        let decoder = FlacSampleReader::new(BufReader::new(source))?;
+        let position = Arc::new(AtomicU64::new(start));
+        let decoder = FlacSampleReader::new(Counted {
+            source: BufReader::new(source),
+            position: position.clone(),
+        })?;
         let bits = decoder.bits_per_sample();
         let encoding = Encoding::new(Number::Signed, bits.div_ceil(8) as usize, bits)
             .ok_or_else(|| AudioError::damaged(format!("its samples have {bits} bits")))?;
@@ -64,9 +72,15 @@ impl FlacReader {
             decoder.channel_count().into(),
             encoding,
         )?;
-        spec.channel_mask = (spec.channels > 2).then(|| decoder.channel_mask().into());
+        spec.channel_mask = Some(decoder.metadata().channel_mask().into())
+            .filter(|&mask| !is_plain_layout(spec.channels, mask));
         Ok(Self {
             decoder,
+            position,
+            end,
+            decoded_frames: 0,
+            digest: md5::Context::new(),
+            fails_checksum: false,
             prefix,
             spec,
         })
@@ -90,7 +104,7 @@ impl FlacReader {
         )
     }
 
-    fn blocks(&self) -> &BlockList {
+    pub(super) fn blocks(&self) -> &BlockList {
         self.decoder.metadata()
     }
 
@@ -100,160 +114,73 @@ impl FlacReader {
         while block.len() < wanted_bytes
             && let samples @ [_, ..] = self.decoder.fill_buf()?
         {
-            let word = |sample: i32| {
-                (sample << (8 * encoding.bytes() as u32 - encoding.bits())).to_le_bytes()
-            };
-            for &sample in samples {
-                // A whole word and a cut are faster than a copy of varying length.
-                block.extend_from_slice(&word(sample));
-                block.truncate(block.len() - (4 - encoding.bytes()));
+            let (start, unused_bits) = (block.len(), 8 * encoding.bytes() as u32 - encoding.bits());
+            // The checksum takes samples in their low bits, and a block in their high ones.
+            append(&mut block, samples, encoding, 0);
+            self.digest.consume(&block[start..]);
+            if unused_bits > 0 {
+                block.truncate(start);
+                append(&mut block, samples, encoding, unused_bits);
             }
             let count = samples.len();
             self.decoder.consume(count);
+            self.decoded_frames += (count / self.spec.channels) as u64;
+            if self
+                .frames()
+                .is_some_and(|stated| self.decoded_frames > stated)
+            {
+                return Err(self.overlong());
+            }
+        }
+        if block.len() < wanted_bytes {
+            self.check_end()?;
         }
         Ok(block)
     }
-}
 
-pub(super) struct FlacWriter {
-    encoder: FlacSampleWriter<SharedFile>,
-    file: SharedFile,
-    given: Encoding,
-    stored: Encoding,
-    samples: Vec<i32>,
-    notices: Vec<String>,
-    clipped_samples: usize,
-}
-
-impl FlacWriter {
-    /// A file with the metadata of `original`. Its cue sheet is left out if the audio is `cut`.
-    pub(super) fn like(
-        mut file: File,
-        original: &FlacReader,
-        frames: Option<u64>,
-        cut: bool,
-    ) -> Result<Self, AudioError> {
-        let (blocks, mut options) = (original.blocks(), Options::default());
-        options.add_blocks(blocks.get_all::<VorbisComment>().cloned());
-        options.add_blocks(blocks.get_all::<Picture>().cloned());
-        options.add_blocks(blocks.get_all::<Application>().cloned());
-        options.add_blocks(blocks.get_all::<Cuesheet>().filter(|_| !cut).cloned());
-        file.write_all(&original.prefix)?;
-        let mut writer = Self::with_options(file, &original.spec, frames, options)?;
-        if cut && blocks.has::<Cuesheet>() {
-            writer
-                .notices
-                .push("the cue sheet no longer fits the timing, and was left out".into());
+    /// The decoder stops at the stated length, whatever follows.
+    fn check_end(&mut self) -> Result<(), AudioError> {
+        if self.position.load(Relaxed) < self.end {
+            return Err(self.overlong());
         }
-        Ok(writer)
+        let digest = self.digest.clone().finalize().0;
+        self.fails_checksum = self.decoder.md5().is_some_and(|stated| *stated != digest);
+        Ok(())
     }
 
-    /// A new file. Floats are rounded to 24 bits.
-    pub(super) fn new(
-        file: File,
-        spec: &Spec,
-        frames: Option<u64>,
-        tags: &Tags,
-    ) -> Result<Self, AudioError> {
-        if spec.channels > MAX_FLAC_CHANNELS {
-            let channels = spec.channels;
-            return Err(AudioError::Unsupported(format!(
-                "FLAC holds up to {MAX_FLAC_CHANNELS} channels, not {channels}; write a WAV"
-            )));
-        }
-        let mask = spec.channel_mask.filter(|_| spec.channels > 2);
-        let mask = mask.map(|mask| (MASK_TAG.to_owned(), format!("{mask:#06X}")));
-        let options = tags
-            .0
-            .iter()
-            .chain(&mask)
-            .fold(Options::default(), |options, (name, value)| {
-                options.tag(name, value)
-            });
-        Self::with_options(file, spec, frames, options)
+    fn overlong(&self) -> AudioError {
+        AudioError::damaged(format!(
+            "it goes on after its stated length of {} samples; the header is wrong, or files were joined",
+            self.frames().unwrap_or(self.decoded_frames)
+        ))
     }
 
-    fn with_options(
-        file: File,
-        spec: &Spec,
-        frames: Option<u64>,
-        options: Options,
-    ) -> Result<Self, AudioError> {
-        let given = spec.encoding;
-        let stored = if given.is_float() {
-            Encoding::INT_24
-        } else {
-            given
-        };
-        let total_samples = frames
-            .filter(|&frames| frames > 0)
-            .map(|frames| frames * spec.channels as u64);
-        // Estimating the stereo mode, instead of encoding all four, halves the time.
-        let options = options.fast_channel_correlation(true);
-        let file = SharedFile(Rc::new(RefCell::new(BufWriter::new(file))));
-        let encoder = FlacSampleWriter::new(
-            file.clone(),
-            options,
-            spec.rate.hz(),
-            stored.bits(),
-            spec.channels as u8,
-            total_samples,
-        )?;
-        Ok(Self {
-            encoder,
-            file,
-            given,
-            stored,
-            samples: Vec::new(),
-            notices: Vec::new(),
-            clipped_samples: 0,
-        })
-    }
-
-    pub(super) fn write(&mut self, block: &[u8]) -> Result<(), AudioError> {
-        if self.given.is_float() {
-            let mut overs = Vec::new();
-            self.given
-                .decode(block, 0, 1, &mut overs, |value| value.abs() > 1.0);
-            self.clipped_samples += overs.into_iter().filter(|&over| over).count();
-        }
-        self.samples.clear();
-        self.given.decode(block, 0, 1, &mut self.samples, |value| {
-            self.stored.quantise(value)
-        });
-        Ok(self.encoder.write(&self.samples)?)
-    }
-
-    pub(super) fn finish(mut self) -> Result<Vec<String>, AudioError> {
-        self.encoder.finalize()?;
-        self.file.flush()?;
-        if self.clipped_samples > 0 {
-            let count = self.clipped_samples;
-            self.notices.push(format!(
-                "{count} samples above full scale were limited; a WAV output keeps them"
-            ));
-        }
-        Ok(self.notices)
+    pub(super) fn notices(&self) -> Vec<String> {
+        let notice = "the input does not match its own MD5 checksum, so it may be damaged";
+        Vec::from_iter(self.fails_checksum.then(|| notice.to_owned()))
     }
 }
 
-/// The encoder drops its file without flushing it, which would hide a full disk. A second handle
-/// allows the flush afterwards.
-#[derive(Clone)]
-struct SharedFile(Rc<RefCell<BufWriter<File>>>);
-
-impl Write for SharedFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.borrow_mut().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.borrow_mut().flush()
+fn append(block: &mut Vec<u8>, samples: &[i32], encoding: Encoding, shift: u32) {
+    for &sample in samples {
+        // A whole word and a cut are faster than a copy of varying length.
+        block.extend_from_slice(&(sample << shift).to_le_bytes());
+        block.truncate(block.len() - (4 - encoding.bytes()));
     }
 }
 
-impl Seek for SharedFile {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.0.borrow_mut().seek(to)
+/// A source that tells how much of it was read, since the decoder never hands it back.
+struct Counted {
+    source: BufReader<Box<dyn Source>>,
+    position: Arc<AtomicU64>,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.source.read(buffer)?;
+        // The decoder reads byte by byte, and with one writer a locked addition would be waste.
+        self.position
+            .store(self.position.load(Relaxed) + bytes as u64, Relaxed);
+        Ok(bytes)
     }
 }

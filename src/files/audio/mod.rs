@@ -7,6 +7,7 @@ mod aiff;
 mod cuts;
 mod encoding;
 mod flac;
+mod flac_writer;
 mod lossy;
 mod mp4;
 mod pcm;
@@ -28,10 +29,13 @@ pub use writer::Writer;
 use crate::dsp::{SampleRate, UnsupportedRate};
 use crate::stream::{FormatError, MAX_CHANNELS};
 
-/// Extensions of compressed audio, which is never written.
-const LOSSY_EXTENSIONS: [&str; 9] = [
-    "mp3", "aac", "m4a", "m4b", "mp4", "ogg", "oga", "opus", "wma",
+/// Extensions of compressed audio and of video, which are never written.
+const LOSSY_EXTENSIONS: [&str; 18] = [
+    "mp3", "mp2", "aac", "ac3", "m4a", "m4b", "m4v", "mp4", "mov", "3gp", "ogg", "oga", "opus",
+    "wma", "mka", "mkv", "webm", "avi",
 ];
+/// Extensions of lossless audio that is not read.
+const FOREIGN_EXTENSIONS: [&str; 9] = ["w64", "caf", "au", "snd", "wv", "ape", "tta", "dsf", "dff"];
 
 /// A kind of file that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +72,13 @@ impl Container {
 /// Whether a file's extension names a lossy format.
 pub fn has_lossy_extension(path: &Path) -> bool {
     LOSSY_EXTENSIONS.contains(&extension(path).as_str())
+}
+
+/// Whether a file's extension names audio of any kind, be it supported or not.
+pub fn has_audio_extension(path: &Path) -> bool {
+    Container::for_path(path).is_some()
+        || has_lossy_extension(path)
+        || FOREIGN_EXTENSIONS.contains(&extension(path).as_str())
 }
 
 fn extension(path: &Path) -> String {

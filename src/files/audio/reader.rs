@@ -48,6 +48,10 @@ impl Reader {
             Decoder::Flac(Box::new(FlacReader::new(source, start)?))
         } else if head.is_empty() {
             return Err(AudioError::Unsupported("the file is empty".into()));
+        } else if let Some(name) = foreign_container(&head) {
+            return Err(AudioError::Unsupported(format!(
+                "{name} files are not supported; convert it to WAV first"
+            )));
         } else {
             Decoder::Lossy(Box::new(LossyReader::new(source)?))
         };
@@ -109,11 +113,12 @@ impl Reader {
     pub fn notices(&self) -> Vec<String> {
         match &self.decoder {
             Decoder::Pcm(_, layout) if layout.chunks.unfinished => vec![format!(
-                "the header states a wrong length, as after a crash; the audio was read to the end of the file ({})",
+                "the header states a wrong length, as after a crash; the audio was read to the end ({})",
                 clock(layout.frames() as i64, layout.spec.rate, 3)
             )],
             Decoder::Lossy(lossy) => lossy.notices(),
-            _ => Vec::new(),
+            Decoder::Flac(flac) => flac.notices(),
+            Decoder::Pcm(..) => Vec::new(),
         }
     }
 
@@ -159,5 +164,17 @@ impl Reader {
         let mut planes = vec![Vec::new(); spec.channels];
         spec.split(&bytes, &mut planes);
         Ok(planes)
+    }
+}
+
+/// The name of a container that is not read. The search for MP3 frames could go astray in one.
+fn foreign_container(head: &[u8]) -> Option<&'static str> {
+    match (head.get(..4)?, head.get(8..12)?) {
+        (b"riff", _) => Some("Wave64"),
+        (b"caff", _) => Some("CAF"),
+        (b".snd", _) => Some("AU"),
+        (b"\x1A\x45\xDF\xA3", _) => Some("Matroska and WebM"),
+        (b"RIFF", b"AVI ") => Some("AVI"),
+        _ => None,
     }
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Cursor;
 use std::path::Path;
 
-use super::flac::FlacWriter;
+use super::flac_writer::FlacWriter;
 use super::pcm::PcmWriter;
 use super::reader::Decoder;
 use super::{AudioError, Container, Cuts, Reader, Spec, Tags, aiff, wav};

@@ -1,0 +1,161 @@
+//! Writes FLAC.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::rc::Rc;
+
+use flac_codec::encode::{FlacSampleWriter, Options};
+use flac_codec::metadata::{Application, Cuesheet, Picture, VorbisComment};
+
+use super::flac::{FlacReader, is_plain_layout};
+use super::{AudioError, Encoding, Spec, Tags};
+
+const MAX_FLAC_CHANNELS: usize = 8;
+/// The tag that names loudspeakers where they differ from FLAC's defaults.
+const MASK_TAG: &str = "WAVEFORMATEXTENSIBLE_CHANNEL_MASK";
+
+pub(super) struct FlacWriter {
+    encoder: FlacSampleWriter<SharedFile>,
+    file: SharedFile,
+    given: Encoding,
+    stored: Encoding,
+    samples: Vec<i32>,
+    notices: Vec<String>,
+    clipped_samples: usize,
+}
+
+impl FlacWriter {
+    /// A file with the metadata of `original`. Its cue sheet is left out if the audio is `cut`.
+    pub(super) fn like(
+        mut file: File,
+        original: &FlacReader,
+        frames: Option<u64>,
+        cut: bool,
+    ) -> Result<Self, AudioError> {
+        let (blocks, mut options) = (original.blocks(), Options::default());
+        options.add_blocks(blocks.get_all::<VorbisComment>().cloned());
+        options.add_blocks(blocks.get_all::<Picture>().cloned());
+        options.add_blocks(blocks.get_all::<Application>().cloned());
+        options.add_blocks(blocks.get_all::<Cuesheet>().filter(|_| !cut).cloned());
+        file.write_all(&original.prefix)?;
+        let mut writer = Self::with_options(file, &original.spec, frames, options)?;
+        if cut && blocks.has::<Cuesheet>() {
+            writer
+                .notices
+                .push("the cue sheet no longer fits the timing, and was left out".into());
+        }
+        Ok(writer)
+    }
+
+    /// A new file. Floats are rounded to 24 bits.
+    pub(super) fn new(
+        file: File,
+        spec: &Spec,
+        frames: Option<u64>,
+        tags: &Tags,
+    ) -> Result<Self, AudioError> {
+        if spec.channels > MAX_FLAC_CHANNELS {
+            let channels = spec.channels;
+            return Err(AudioError::Unsupported(format!(
+                "FLAC holds up to {MAX_FLAC_CHANNELS} channels, not {channels}; write a WAV"
+            )));
+        }
+        let mask = spec
+            .channel_mask
+            .filter(|&mask| !is_plain_layout(spec.channels, mask));
+        let mask = mask.map(|mask| (MASK_TAG.to_owned(), format!("{mask:#06X}")));
+        let options = tags
+            .0
+            .iter()
+            .chain(&mask)
+            .fold(Options::default(), |options, (name, value)| {
+                options.tag(name, value)
+            });
+        Self::with_options(file, spec, frames, options)
+    }
+
+    fn with_options(
+        file: File,
+        spec: &Spec,
+        frames: Option<u64>,
+        options: Options,
+    ) -> Result<Self, AudioError> {
+        let given = spec.encoding;
+        let stored = if given.is_float() {
+            Encoding::INT_24
+        } else {
+            given
+        };
+        let total_samples = frames
+            .filter(|&frames| frames > 0)
+            .map(|frames| frames * spec.channels as u64);
+        // Estimating the stereo mode, instead of encoding all four, halves the time.
+        let options = options.fast_channel_correlation(true);
+        let file = SharedFile(Rc::new(RefCell::new(BufWriter::new(file))));
+        let encoder = FlacSampleWriter::new(
+            file.clone(),
+            options,
+            spec.rate.hz(),
+            stored.bits(),
+            spec.channels as u8,
+            total_samples,
+        )?;
+        Ok(Self {
+            encoder,
+            file,
+            given,
+            stored,
+            samples: Vec::new(),
+            notices: Vec::new(),
+            clipped_samples: 0,
+        })
+    }
+
+    pub(super) fn write(&mut self, block: &[u8]) -> Result<(), AudioError> {
+        if self.given.is_float() {
+            let mut overs = Vec::new();
+            self.given
+                .decode(block, 0, 1, &mut overs, |value| value.abs() > 1.0);
+            self.clipped_samples += overs.into_iter().filter(|&over| over).count();
+        }
+        self.samples.clear();
+        self.given.decode(block, 0, 1, &mut self.samples, |value| {
+            self.stored.quantise(value)
+        });
+        Ok(self.encoder.write(&self.samples)?)
+    }
+
+    pub(super) fn finish(mut self) -> Result<Vec<String>, AudioError> {
+        self.encoder.finalize()?;
+        self.file.flush()?;
+        if self.clipped_samples > 0 {
+            let count = self.clipped_samples;
+            self.notices.push(format!(
+                "{count} samples above full scale were limited; a WAV output keeps them"
+            ));
+        }
+        Ok(self.notices)
+    }
+}
+
+/// The encoder drops its file without flushing it, which would hide a full disk. A second handle
+/// allows the flush afterwards.
+#[derive(Clone)]
+struct SharedFile(Rc<RefCell<BufWriter<File>>>);
+
+impl Write for SharedFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.borrow_mut().flush()
+    }
+}
+
+impl Seek for SharedFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.borrow_mut().seek(to)
+    }
+}
