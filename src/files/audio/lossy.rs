@@ -3,21 +3,22 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use symphonia::core::audio::Channels;
-use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
+use symphonia::core::codecs::audio::AudioDecoderOptions;
 use symphonia::core::errors::Error;
-use symphonia::core::formats::{FormatReader, TrackType, probe::Hint};
+use symphonia::core::formats::well_known::{FORMAT_ID_MP3, FORMAT_ID_OGG};
+use symphonia::core::formats::{TrackType, probe::Hint};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
-use symphonia::core::meta::{StandardTag, Tag};
+use symphonia::core::meta::Tag;
 
+use super::ogg::Holes;
+use super::packets::Packets;
 use super::reader::{BLOCK_FRAMES, Source};
-use super::{AudioError, Encoding, Spec, Tags, mp4};
+use super::{AudioError, Spec, Tags, mp4};
 use crate::dsp::spans;
+use crate::files::marks::clock;
 
-/// No codec here has longer packets. A damaged packet that claims more is filled with this much.
-const MAX_PACKET_FRAMES: u64 = 8192;
-/// A file is no audio if this many packets fail before one decodes. A cut stream needs a few.
-const MAX_LEADING_FAILURES: usize = 64;
+/// Stated lengths are rounded, and muxers are a little off. A lost packet is longer than this.
+const LENGTH_SLACK_FRAMES: u64 = 512;
 
 impl From<Error> for AudioError {
     fn from(error: Error) -> Self {
@@ -41,18 +42,30 @@ pub(super) struct LossyReader {
     packets: Packets,
     /// The frames that are meant to be heard.
     audible: Range<u64>,
-    /// The decoded frames before `packets.samples`.
+    /// The frames decoded so far.
     position: u64,
+    /// Where decoding should end, if the file states it.
+    stated_end: Option<u64>,
+    /// The encoder's padding at an MP3's stated end, held back until more audio shows that the
+    /// file does not end there.
+    padding: Option<Padding>,
+    audio_tracks: usize,
     pub spec: Spec,
     pub tags: Tags,
     /// What the file claims, which may be a guess.
     pub estimated_frames: Option<u64>,
 }
 
+struct Padding {
+    frames: Range<u64>,
+    held: Vec<u8>,
+}
+
 impl LossyReader {
     pub(super) fn new(mut source: Box<dyn Source>) -> Result<Self, AudioError> {
         let file_bytes = source.seek(SeekFrom::End(0))?;
         let edit = mp4::edit_seconds(&mut source, file_bytes)?;
+        let holes = Holes::find(&mut source, file_bytes)?;
         source.rewind()?;
         let stream =
             MediaSourceStream::new(Box::new(Media { source, file_bytes }), Default::default());
@@ -63,7 +76,10 @@ impl LossyReader {
         };
         let mut format = symphonia::default::get_probe()
             .probe(&Hint::new(), stream, Default::default(), Default::default())
-            .map_err(|_| unknown())?;
+            .map_err(|error| match error {
+                Error::DecodeError(_) => error.into(),
+                _ => unknown(),
+            })?;
         let metadata = format
             .metadata()
             .skip_to_latest()
@@ -84,69 +100,128 @@ impl LossyReader {
                 )
             })?;
 
-        let (track, estimated_frames) = (track.id, track.num_frames);
-        let mut packets = Packets {
-            format,
-            decoder,
-            track,
-            spec: None,
-            samples: Vec::new(),
-            undecodable: 0,
-            cut_off: false,
-            silent_frames: 0,
-        };
-        while packets.spec.is_none() && packets.advance()? {}
+        let (kind, estimated_frames) = (format.format_info().format, track.num_frames);
+        // Without a header that states the padding, an MP3's length is a guess from its bit rate.
+        let padding = estimated_frames
+            .zip(track.padding)
+            .filter(|_| kind == FORMAT_ID_MP3);
+        let padding = padding.map(|(end, padding)| Padding {
+            frames: end..end + u64::from(padding),
+            held: Vec::new(),
+        });
+        let tracks = format.tracks().iter();
+        let audio_tracks = tracks
+            .filter(|track| track.track_type() == Some(TrackType::Audio))
+            .count();
+        let track = track.id;
+        let packets = Packets::new(format, decoder, track, holes)?;
         let spec = packets.spec.ok_or_else(unknown)?;
         let frame = |seconds: f64| (seconds * f64::from(spec.rate.hz())).round() as u64;
         let audible = metadata
             .iter()
             .find_map(itunes_span)
             .or(edit.map(|edit| frame(edit.start)..frame(edit.end)));
-        let tags = Tags(metadata.iter().filter_map(vorbis_tag).collect());
+        let stated_end = match kind {
+            FORMAT_ID_MP3 => padding.as_ref().map(|padding| padding.frames.end),
+            FORMAT_ID_OGG => estimated_frames,
+            _ => audible
+                .as_ref()
+                .map(|audible| audible.end)
+                .filter(|&end| end < u64::MAX),
+        };
         Ok(Self {
             packets,
             audible: audible.unwrap_or(0..u64::MAX),
             position: 0,
+            stated_end,
+            padding,
+            audio_tracks,
             spec,
-            tags,
+            tags: Tags::from_decoded(&metadata),
             estimated_frames,
         })
     }
 
     pub(super) fn read(&mut self) -> Result<Vec<u8>, AudioError> {
         let (mut block, channels) = (Vec::new(), self.spec.channels);
-        loop {
-            let samples = &mut self.packets.samples;
+        while block.len() < BLOCK_FRAMES * self.spec.frame_bytes()
+            && let Some(samples) = self.packets.read(channels)?
+        {
             let decoded = self.position..self.position + (samples.len() / channels) as u64;
-            if let Some(heard) = spans::overlap(&decoded, &self.audible) {
-                let index = |frame: u64| (frame - decoded.start) as usize * channels;
-                block.extend(
-                    samples[index(heard.start)..index(heard.end)]
-                        .iter()
-                        .flat_map(|sample| sample.to_le_bytes()),
-                );
-            }
             self.position = decoded.end;
-            samples.clear();
-            if block.len() >= BLOCK_FRAMES * self.spec.frame_bytes() || !self.packets.advance()? {
-                return Ok(block);
+            let bytes = |frames: &Range<u64>| {
+                let index = |frame: u64| (frame - decoded.start) as usize * channels;
+                let part = spans::overlap(&decoded, frames)
+                    .map_or(0..0, |part| index(part.start)..index(part.end));
+                samples[part].iter().flat_map(|sample| sample.to_le_bytes())
+            };
+            if let Some(padding) = self
+                .padding
+                .take_if(|padding| decoded.end > padding.frames.end)
+            {
+                block.extend(padding.held);
+            }
+            match &mut self.padding {
+                Some(padding) => {
+                    block.extend(bytes(&(self.audible.start..padding.frames.start)));
+                    padding.held.extend(bytes(&padding.frames));
+                }
+                None => block.extend(bytes(&self.audible)),
             }
         }
+        Ok(block)
     }
 
+    /// What the user should know, once the file has been read to its end.
     pub(super) fn notices(&self) -> Vec<String> {
         let Packets {
             undecodable,
+            lost_frames,
             cut_off,
             ..
         } = self.packets;
-        let silenced =
-            format!("packets that could not be decoded and were read as silence: {undecodable}");
+        let time = |frames: u64| clock(frames.min(1 << 48) as i64, self.spec.rate, 3);
+        let (stated_end, tracks) = (self.stated_end.unwrap_or(self.position), self.audio_tracks);
+        let missing = stated_end.saturating_sub(self.position);
+        let extra = self
+            .position
+            .min(self.audible.end)
+            .saturating_sub(stated_end);
         let notices = [
-            (undecodable > 0, silenced),
+            (
+                tracks > 1,
+                format!("the file has {tracks} audio tracks, and only its main one was read"),
+            ),
+            (
+                undecodable > 0,
+                format!(
+                    "packets that could not be decoded and were read as silence: {undecodable}"
+                ),
+            ),
+            (
+                lost_frames > 0,
+                format!(
+                    "pages are damaged or missing, and were read as silence ({})",
+                    time(lost_frames)
+                ),
+            ),
             (
                 cut_off,
                 "the file is cut off, and was read as far as it goes".into(),
+            ),
+            (
+                !cut_off && missing > LENGTH_SLACK_FRAMES,
+                format!(
+                    "the audio is {} shorter than stated: the file is cut off, or lost a part and is early from there on",
+                    time(missing)
+                ),
+            ),
+            (
+                extra > LENGTH_SLACK_FRAMES + lost_frames,
+                format!(
+                    "the audio is {} longer than stated, as when files are joined; all of it was read",
+                    time(extra)
+                ),
             ),
         ];
         notices
@@ -156,95 +231,12 @@ impl LossyReader {
     }
 }
 
-/// The packets of one track.
-struct Packets {
-    format: Box<dyn FormatReader>,
-    decoder: Box<dyn AudioDecoder>,
-    track: u32,
-    /// Known once a packet has been decoded.
-    spec: Option<Spec>,
-    /// The latest packet, interleaved.
-    samples: Vec<f32>,
-    undecodable: usize,
-    /// Whether the file ended in the middle of a packet, as a recording of a stream does.
-    cut_off: bool,
-    /// The length of the undecodable packets that `samples` has not made up for yet.
-    silent_frames: u64,
-}
-
-impl Packets {
-    /// Decodes the next packet into the emptied `samples`, and says whether there was one. An
-    /// undecodable packet becomes silence: a dropout like any other, which keeps the timing.
-    fn advance(&mut self) -> Result<bool, AudioError> {
-        let packet = match self.format.next_packet() {
-            Ok(Some(packet)) if packet.track_id == self.track => packet,
-            Ok(Some(_)) => return Ok(true),
-            Ok(None) => return Ok(false),
-
-            Err(Error::IoError(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                self.cut_off = true;
-                return Ok(false);
-            }
-            Err(error) => return Err(error.into()),
-        };
-        match self.decoder.decode(&packet) {
-            Ok(audio) => {
-                let channels = audio.spec().channels();
-                let mut spec = Spec::new(audio.spec().rate(), channels.count(), Encoding::FLOAT)?;
-                if let (Channels::Positioned(speakers), 3..) = (channels, spec.channels) {
-                    spec.channel_mask = u32::try_from(speakers.bits()).ok();
-                }
-                if *self.spec.get_or_insert(spec) != spec {
-                    return Err(AudioError::Unsupported(
-                        "the sample rate or the channels change within the file".into(),
-                    ));
-                }
-                audio.copy_to_vec_interleaved(&mut self.samples);
-            }
-            Err(Error::DecodeError(_) | Error::IoError(_)) => {
-                self.undecodable += 1;
-                self.silent_frames += packet.dur.get().min(MAX_PACKET_FRAMES);
-                if self.spec.is_none() && self.undecodable > MAX_LEADING_FAILURES {
-                    return Ok(false);
-                }
-            }
-            Err(error) => return Err(error.into()),
-        }
-        if let Some(spec) = self.spec {
-            let silence = std::mem::take(&mut self.silent_frames) as usize * spec.channels;
-            self.samples.splice(..0, std::iter::repeat_n(0.0, silence));
-        }
-        Ok(true)
-    }
-}
-
 /// The audible frames as iTunes states them: hexadecimal fields, of which the second is the
 /// encoder's delay and the fourth the length.
 fn itunes_span(tag: &Tag) -> Option<Range<u64>> {
     let value = Some(tag.raw.value.to_string()).filter(|_| tag.raw.key.ends_with(":iTunSMPB"))?;
     let field = |index| u64::from_str_radix(value.split_whitespace().nth(index)?, 16).ok();
     Some(field(1)?..field(1)?.checked_add(field(3)?)?).filter(|span| !span.is_empty())
-}
-
-fn vorbis_tag(tag: &Tag) -> Option<(String, String)> {
-    let (name, value) = match tag.std.as_ref()? {
-        StandardTag::TrackTitle(value) => ("TITLE", value.to_string()),
-        StandardTag::Artist(value) => ("ARTIST", value.to_string()),
-        StandardTag::Album(value) => ("ALBUM", value.to_string()),
-        StandardTag::AlbumArtist(value) => ("ALBUMARTIST", value.to_string()),
-        StandardTag::Composer(value) => ("COMPOSER", value.to_string()),
-        StandardTag::RecordingDate(value) | StandardTag::ReleaseDate(value) => {
-            ("DATE", value.to_string())
-        }
-        StandardTag::RecordingYear(year) => ("DATE", year.to_string()),
-        StandardTag::Genre(value) => ("GENRE", value.to_string()),
-        StandardTag::TrackNumber(number) => ("TRACKNUMBER", number.to_string()),
-        StandardTag::DiscNumber(number) => ("DISCNUMBER", number.to_string()),
-        StandardTag::Copyright(value) => ("COPYRIGHT", value.to_string()),
-        StandardTag::Comment(value) => ("COMMENT", value.to_string()),
-        _ => return None,
-    };
-    Some((name.to_owned(), value))
 }
 
 /// A [`Source`] as the decoder library wants it.

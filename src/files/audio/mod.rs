@@ -10,6 +10,8 @@ mod flac;
 mod flac_writer;
 mod lossy;
 mod mp4;
+mod ogg;
+mod packets;
 mod pcm;
 mod reader;
 mod refresh;
