@@ -16,14 +16,34 @@ static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// Makes Ctrl-C and a request to terminate delete the unfinished files.
 pub fn discard_on_interrupt() -> Result<()> {
-    Ok(ctrlc::set_handler(|| {
+    let discard = || {
         // The lock is held to the end, so that no file is started or renamed meanwhile.
         let unfinished = UNFINISHED.lock();
         for path in unfinished.iter() {
             let _ = fs::remove_file(path);
         }
         std::process::exit(INTERRUPTED);
-    })?)
+    };
+    Ok(keeping_ignored_signals(|| ctrlc::set_handler(discard))?)
+}
+
+/// Runs `install`, and ignores again the signals that were ignored before, as under `nohup`.
+#[cfg(unix)]
+fn keeping_ignored_signals<T>(install: impl FnOnce() -> T) -> T {
+    // SAFETY: ignoring a signal runs no code, and there was no handler to displace.
+    let ignore = |signal| unsafe { libc::signal(signal, libc::SIG_IGN) };
+    let mut signals = vec![libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
+    signals.retain(|&signal| ignore(signal) == libc::SIG_IGN);
+    let installed = install();
+    for signal in signals {
+        ignore(signal);
+    }
+    installed
+}
+
+#[cfg(not(unix))]
+fn keeping_ignored_signals<T>(install: impl FnOnce() -> T) -> T {
+    install()
 }
 
 /// Decides which files may be written.
