@@ -5,7 +5,7 @@ use std::ops::Range;
 use lacuna::detect::Kind;
 use lacuna::dsp::spans;
 use lacuna::files::audio::Cuts;
-use lacuna::stream::{Intent, Mark, Record};
+use lacuna::stream::{Mark, Record};
 
 /// The silence that was inserted into every channel at once. With `only` given, just what one of
 /// those marks points at.
@@ -51,12 +51,8 @@ pub fn marks_after(cuts: &Cuts, marks: &[Mark]) -> Vec<Mark> {
 
 /// `span` with the slack that `mark` allows on each side.
 fn widened(span: Range<i64>, mark: &Mark) -> Range<i64> {
-    match mark.intent {
-        Intent::Rough { slack } | Intent::Point { slack } => {
-            span.start - slack as i64..span.end + slack as i64
-        }
-        Intent::Exact | Intent::Ignore => span,
-    }
+    let slack = mark.intent.slack().unwrap_or(0) as i64;
+    span.start - slack..span.end + slack
 }
 
 fn first_overlap<'a>(sorted: &'a [Range<i64>], span: &Range<i64>) -> Option<&'a Range<i64>> {
@@ -67,7 +63,7 @@ fn first_overlap<'a>(sorted: &'a [Range<i64>], span: &Range<i64>) -> Option<&'a 
 
 #[cfg(test)]
 mod tests {
-    use lacuna::stream::{Channels, Outcome};
+    use lacuna::stream::{Channels, Intent, Outcome};
 
     use super::*;
 

@@ -8,7 +8,7 @@ use crate::detect::Kind;
 use crate::files::audio::{Cuts, Reader, Spec};
 use crate::files::marks::Marker;
 use crate::inpaint::Method;
-use crate::stream::{Intent, Outcome, Record};
+use crate::stream::{Outcome, Record};
 
 /// One gap in one channel, on the input's timeline.
 pub(super) struct Row {
@@ -133,10 +133,7 @@ impl Findings {
                 if label.is_empty() || !mark.channels.among(self.spec.channels).contains(&channel) {
                     continue;
                 }
-                let slack = match mark.intent {
-                    Intent::Rough { slack } | Intent::Point { slack } => slack as i64,
-                    Intent::Exact | Intent::Ignore => 0,
-                };
+                let slack = mark.intent.slack().unwrap_or(0) as i64;
                 let distance =
                     |row: &Row| (row.record.start - mark.end).max(mark.start - row.record.end);
                 let after = rows.partition_point(|row| row.record.start < mark.start);
