@@ -30,6 +30,8 @@ struct Columns {
     channel: Option<usize>,
     label: Option<usize>,
     time_format: Option<usize>,
+    /// The audio file that a row belongs to, as in a report.
+    file: Option<usize>,
 }
 
 impl Columns {
@@ -43,6 +45,7 @@ impl Columns {
             length: None,
             channel: None,
             time_format: None,
+            file: None,
         }
     }
 
@@ -71,6 +74,7 @@ impl Columns {
             channel: row.column(&["channel", "channels"]),
             label: row.column(&["name", "label"]),
             time_format,
+            file: row.column(&["file"]).filter(|_| origin == Origin::Native),
         })
         .filter(|columns| columns.end.or(columns.length).is_some())
     }
@@ -90,11 +94,12 @@ fn looks_like_time(field: &str) -> bool {
     field.contains(|letter: char| letter.is_ascii_digit()) && field.chars().all(in_number)
 }
 
-/// Reads a list whose lines end in `\n`.
+/// Reads a list whose lines end in `\n`, without the rows of files that are not `wanted`.
 pub(super) fn parse(
     text: &str,
     rate: SampleRate,
     channels: usize,
+    mut wanted: impl FnMut(&str) -> bool,
 ) -> Result<Vec<Marker>, MarksError> {
     // Audacity exports a track without labels as an empty file.
     if text.trim().is_empty() {
@@ -120,7 +125,11 @@ pub(super) fn parse(
     let mut markers = Vec::new();
     for row in rows(text, delimiter) {
         row.check_quotes(delimiter)?;
-        markers.extend(list.read(&row).map_err(|problem| row.error(problem))?);
+        let file = columns.file.map_or("", |column| row.field(column));
+        let in_row = |problem| row.error(problem);
+        if list.holds_marker(&row).map_err(in_row)? && (file.is_empty() || wanted(file)) {
+            markers.push(list.read(&row).map_err(in_row)?);
+        }
     }
     if columns.origin == Origin::Reaper && list.whole_times_only && !markers.is_empty() {
         return Err(list.first.error(
@@ -162,11 +171,7 @@ struct List {
 }
 
 impl List {
-    /// The marker in a row, or `None` for a row of another kind.
-    fn read(&mut self, row: &Row) -> Result<Option<Marker>, String> {
-        if !self.holds_marker(row)? {
-            return Ok(None);
-        }
+    fn read(&mut self, row: &Row) -> Result<Marker, String> {
         let columns = self.columns;
         let field = |column: Option<usize>| column.map_or("", |column| row.field(column));
         if columns.origin == Origin::Reaper && row.fields.len() > self.first.fields.len() {
@@ -194,10 +199,10 @@ impl List {
             stated => stated,
         };
         let mark = mark(self.channel(channel)?, start, end, self.rate);
-        Ok(Some(Marker {
+        Ok(Marker {
             mark,
             label: label.to_owned(),
-        }))
+        })
     }
 
     fn holds_marker(&mut self, row: &Row) -> Result<bool, String> {

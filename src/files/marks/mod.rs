@@ -61,6 +61,9 @@ pub enum MarksError {
     /// A WAV file without cues.
     #[error("the WAV file has no cues")]
     NoCues,
+    /// A report on a batch, where the marks of one file were expected.
+    #[error("the list has the gaps of several files; keep only the rows of one")]
+    SeveralFiles,
     /// One line is wrong.
     #[error("line {line}: {problem}")]
     Line {
@@ -76,11 +79,39 @@ pub fn read(path: &Path, rate: SampleRate, channels: usize) -> Result<Vec<Marker
     parse(super::open(path)?, rate, channels)
 }
 
+/// As [`read`], but of a list with a `file` column only the rows of the files that are `wanted`.
+pub fn read_some(
+    path: &Path,
+    rate: SampleRate,
+    channels: usize,
+    wanted: impl FnMut(&str) -> bool,
+) -> Result<Vec<Marker>, MarksError> {
+    parse_some(super::open(path)?, rate, channels, wanted)
+}
+
 /// As [`read`], from any source.
 pub fn parse(
+    source: impl Read + Seek,
+    rate: SampleRate,
+    channels: usize,
+) -> Result<Vec<Marker>, MarksError> {
+    let (mut first, mut several) = (None, false);
+    let markers = parse_some(source, rate, channels, |file| {
+        several |= first.get_or_insert_with(|| file.to_owned()) != file;
+        !several
+    });
+    if several {
+        Err(MarksError::SeveralFiles)
+    } else {
+        markers
+    }
+}
+
+fn parse_some(
     mut source: impl Read + Seek,
     rate: SampleRate,
     channels: usize,
+    wanted: impl FnMut(&str) -> bool,
 ) -> Result<Vec<Marker>, MarksError> {
     if let Some(Form::Riff | Form::Rf64) = Form::of(&read_at(&mut source, 0, FORM_HEADER_BYTES)?) {
         return cues::read(&mut source, rate);
@@ -94,6 +125,7 @@ pub fn parse(
         &text.replace("\r\n", "\n").replace('\r', "\n"),
         rate,
         channels,
+        wanted,
     )
 }
 
