@@ -50,6 +50,11 @@ The protocol of the tensor paper:
   lacuna evaluate array/ --lookahead 4000 --loss 1,10,30,50,70 --gap 10
   lacuna evaluate array/ --lookahead 4000 --loss 10 --gap 10 --channels 3";
 
+/// Options that the parser accepts, but that cannot be carried out whatever the files hold.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct WrongOptions(pub String);
+
 /// Finds audio dropouts and rebuilds them.
 #[derive(Parser)]
 #[command(name = "lacuna", version, after_help = EXAMPLES)]

@@ -14,7 +14,7 @@ use lacuna::files::report::{self, Audit, Entry, Findings, Tally};
 use lacuna::stream::Workers;
 use parking_lot::Mutex;
 
-use super::args::Common;
+use super::args::{Common, WrongOptions};
 use super::console;
 use super::output::{Guard, Output, cannot_write, folder_of};
 use super::plan::{Item, Plan};
@@ -172,7 +172,7 @@ fn attempt(job: &mut Job, work: impl Fn(&mut Job) -> Result<Findings>) -> Result
 /// Starts the report before the work, so that a wrong name costs no time.
 fn start_report(path: &Path, plan: &Plan, guard: &Guard) -> Result<(report::Format, Output)> {
     let format = report::Format::for_path(path)
-        .context("the report's name must end in .csv, .json or .html")?;
+        .ok_or_else(|| WrongOptions("the report's name must end in .csv, .json or .html".into()))?;
     let mut outputs = plan.items.iter().filter_map(|item| item.output.as_deref());
     if plan.into_folder
         && outputs
@@ -184,7 +184,10 @@ fn start_report(path: &Path, plan: &Plan, guard: &Guard) -> Result<(report::Form
     let same_folder =
         |other: &Path| folder_of(other).canonicalize().ok() == folder_of(path).canonicalize().ok();
     if outputs.any(|output| output.file_name() == path.file_name() && same_folder(output)) {
-        bail!("{} is both an output and the report", path.display());
+        bail!(WrongOptions(format!(
+            "{} is both an output and the report",
+            path.display()
+        )));
     }
     Ok((format, guard.create(path, None)?))
 }

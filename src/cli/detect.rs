@@ -4,11 +4,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use lacuna::files::audio::{Container, Reader};
+use lacuna::files::audio::{Reader, has_audio_extension};
 use lacuna::files::marks::{self, Gap, Layout};
 use lacuna::files::report::{Collector, Findings, Format, Overview};
 
-use super::args::{Common, Detect};
+use super::args::{Common, Detect, WrongOptions};
 use super::batch::{self, Job};
 use super::console;
 use super::output::cannot_write;
@@ -17,14 +17,16 @@ use super::render::Pass;
 
 pub fn run(arguments: &Detect) -> Result<ExitCode> {
     let (output, common) = (arguments.output.as_deref(), &arguments.common);
-    if let Some(audio) = output.filter(|output| Container::for_path(output).is_some()) {
-        bail!(
+    if let Some(audio) = output.filter(|output| has_audio_extension(output)) {
+        bail!(WrongOptions(format!(
             "{} names an audio file, but detect writes a list; use .csv or .txt",
             audio.display()
-        );
+        )));
     }
     if let Some(Format::Json | Format::Html) = output.and_then(Format::for_path) {
-        bail!("marks are written as .csv or .txt; for JSON or HTML use --report");
+        bail!(WrongOptions(
+            "marks are written as .csv or .txt; for JSON or HTML use --report".into()
+        ));
     }
     let layout = arguments.format.map_or(
         output.map_or(Layout::Native, Layout::for_path),

@@ -6,6 +6,7 @@ mod console;
 mod demo;
 mod detect;
 mod evaluate;
+mod lists;
 mod output;
 mod plan;
 mod render;
@@ -19,13 +20,20 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use args::{Arguments, Command};
+use args::{Arguments, Command, WrongOptions};
+
+/// The status with which the parser refuses options, too.
+const WRONG_OPTIONS: u8 = 2;
 
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
     run(Arguments::parse().command).unwrap_or_else(|error| {
         console::error(&error);
-        ExitCode::FAILURE
+        if error.is::<WrongOptions>() {
+            ExitCode::from(WRONG_OPTIONS)
+        } else {
+            ExitCode::FAILURE
+        }
     })
 }
 

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use lacuna::files::audio::{Container, has_lossy_extension};
+use lacuna::files::audio::has_audio_extension;
 use walkdir::{DirEntry, WalkDir};
+
+use super::args::WrongOptions;
 
 /// One input.
 pub struct Item {
@@ -33,14 +35,18 @@ impl Plan {
         extension: impl Fn(&Path) -> Option<&'static str>,
     ) -> Result<Self> {
         if output == Some(Path::new("-")) {
-            bail!("-o takes a file or a folder; detect prints its list when -o is left out");
+            bail!(WrongOptions(
+                "-o takes a file or a folder; detect prints its list when -o is left out".into()
+            ));
         }
         let many = inputs.len() > 1 || inputs[0].is_dir();
         let mut items = list(inputs, output)?;
         let into_folder = output.is_some_and(|output| names_folder(output, many));
         match output {
             Some(folder) if into_folder => place(&mut items, folder, extension),
-            _ if many => bail!("several inputs need a folder to write to, as in -o results/"),
+            _ if many => bail!(WrongOptions(
+                "several inputs need a folder to write to, as in -o results/".into()
+            )),
             file => items[0].output = file.map(Path::to_owned),
         }
         Ok(Self { items, into_folder })
@@ -79,11 +85,11 @@ fn names_folder(output: &Path, many: bool) -> bool {
         return output.is_dir();
     }
     let ends_in_slash = output.to_string_lossy().ends_with(std::path::is_separator);
-    let is_audio = Container::for_path(output).is_some();
-    ends_in_slash || output.extension().is_none() || (many && !is_audio)
+    ends_in_slash || output.extension().is_none() || (many && !has_audio_extension(output))
 }
 
 /// The audio files under `folder`, but none that are hidden or among the results in `output`.
+/// Those of an unsupported kind are listed too, so that they fail and are not overlooked.
 fn walk(folder: &Path, under: &Path, output: Option<&Path>) -> Vec<Item> {
     let results = output.and_then(|output| output.canonicalize().ok());
     let wanted = |entry: &DirEntry| {
@@ -97,19 +103,19 @@ fn walk(folder: &Path, under: &Path, output: Option<&Path>) -> Vec<Item> {
         output: None,
         obstacle,
     };
-    let is_audio = |path: &Path| Container::for_path(path).is_some() || has_lossy_extension(path);
     let entries = WalkDir::new(folder)
         .follow_links(true)
         .sort_by_file_name()
         .into_iter()
         .filter_entry(wanted);
     let items = entries.filter_map(|entry| match entry {
-        Ok(entry) => (!entry.file_type().is_dir() && is_audio(entry.path()))
+        Ok(entry) => (!entry.file_type().is_dir() && has_audio_extension(entry.path()))
             .then(|| item(entry.path(), None)),
         Err(error) => {
             let path = error.path().unwrap_or(folder);
             let cause = error.io_error().map(ToString::to_string);
-            (cause.is_some() && (is_audio(path) || path.is_dir())).then(|| item(path, cause))
+            (cause.is_some() && (has_audio_extension(path) || path.is_dir()))
+                .then(|| item(path, cause))
         }
     });
     items.collect()

@@ -1,48 +1,57 @@
 //! `lacuna repair`.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use lacuna::files::audio::{Container, Cuts, Reader, Spec, Writer, has_lossy_extension};
-use lacuna::files::marks::{self, Marker};
+use anyhow::{Context, Result};
+use lacuna::files::audio::{Container, Cuts, Reader, Writer, has_lossy_extension};
 use lacuna::files::report::{Collector, Findings, Overview};
 use lacuna::stream::{GapLog, Mark, Record, Settings};
 
-use super::args::Repair;
+use super::args::{Repair, WrongOptions};
 use super::batch::{self, Job};
+use super::lists::Lists;
 use super::output::cannot_write;
-use super::plan::{Item, Plan};
+use super::plan::Plan;
 use super::render::Pass;
 use super::timing;
 
 pub fn run(arguments: &Repair) -> Result<ExitCode> {
     let lossless = |input: &Path| has_lossy_extension(input).then_some("wav");
     let plan = Plan::new(&arguments.common.inputs, Some(&arguments.output), lossless)?;
-    if !plan.into_folder && has_lossy_extension(&arguments.output) {
-        bail!(
-            "{} names a lossy format; write a .wav, .aiff or .flac",
-            arguments.output.display()
-        );
+    if !plan.into_folder {
+        check_extension(&plan.items[0].input, &arguments.output)?;
     }
-    let lists: Vec<_> = plan
-        .items
-        .iter()
-        .filter_map(|item| marks_path(arguments, item))
-        .collect();
-    let lists: Vec<_> = lists.iter().map(PathBuf::as_path).collect();
-    batch::run(&plan, &arguments.common, &lists, |job| {
-        repair(job, arguments)
+    let lists = Lists::new(arguments, &plan);
+    batch::run(&plan, &arguments.common, &lists.paths(), |job| {
+        repair(job, arguments, &lists)
     })
 }
 
-fn repair(job: &mut Job, arguments: &Repair) -> Result<Findings> {
+/// Refuses a name that promises another format than the file would have.
+fn check_extension(input: &Path, output: &Path) -> Result<(), WrongOptions> {
+    let extension = |path: &Path| path.extension().map(OsStr::to_ascii_lowercase);
+    let problem = if has_lossy_extension(output) {
+        "names a lossy format"
+    } else if Container::for_path(output).is_none() && extension(output) != extension(input) {
+        "names no format that can be written"
+    } else {
+        return Ok(());
+    };
+    Err(WrongOptions(format!(
+        "{} {problem}; write a .wav, .aiff or .flac",
+        output.display()
+    )))
+}
+
+fn repair(job: &mut Job, arguments: &Repair, lists: &Lists) -> Result<Findings> {
     let input = &job.item.input;
     let path = job.item.output.as_deref().unwrap_or(&arguments.output);
     let mut reader = Reader::open(input)?;
     let spec = reader.spec();
-    let markers = read_markers(arguments, job.item, &spec)?;
+    let markers = lists.read(job.item, &reader)?;
     let marks: Vec<_> = markers.iter().map(|marker| marker.mark).collect();
     let output = job.create(path)?;
 
@@ -82,7 +91,15 @@ fn repair(job: &mut Job, arguments: &Repair) -> Result<Findings> {
     let mut findings = Findings::new(&reader, &collector, overview);
     findings.notices.extend(notices);
     if markers.is_empty() && !settings(arguments).detect {
-        findings.notices.push("the list of marks is empty".into());
+        findings
+            .notices
+            .push("there are no marks for this file".into());
+    }
+    if !arguments.fix_timing && !timing::cuts(&collector.records(), spec.channels, None).is_empty()
+    {
+        let notice =
+            "inserted silence was filled, so later audio is late; --fix-timing cuts it out";
+        findings.notices.push(notice.into());
     }
     findings.method = Some(arguments.method);
     findings.add_cuts(cuts, &found);
@@ -117,32 +134,4 @@ fn find_cuts(job: &mut Job, arguments: &Repair, marks: &[Mark]) -> Result<(Cuts,
         Some(marks).filter(|_| !settings(arguments).detect),
     );
     Ok((timing::cuts(&found, reader.spec().channels, only), found))
-}
-
-/// The file that holds an input's marks, if there is one.
-fn marks_path(arguments: &Repair, item: &Item) -> Option<PathBuf> {
-    match &arguments.marks {
-        Some(folder) if folder.is_dir() => {
-            let base = folder.join(&item.relative);
-            let names = ["csv", "txt"]
-                .map(|new| [base.with_added_extension(new), base.with_extension(new)]);
-            names.into_iter().flatten().find(|path| path.is_file())
-        }
-        Some(file) => Some(file.clone()),
-        None => arguments.cues.then(|| item.input.clone()),
-    }
-}
-
-fn read_markers(arguments: &Repair, item: &Item, spec: &Spec) -> Result<Vec<Marker>> {
-    match (marks_path(arguments, item), &arguments.marks) {
-        (Some(path), _) => marks::read(&path, spec.rate, spec.channels)
-            .with_context(|| format!("marks in {}", path.display())),
-        (None, Some(folder)) if !arguments.detect => {
-            bail!(
-                "there is no {} or .txt",
-                folder.join(&item.relative).with_extension("csv").display()
-            )
-        }
-        (None, _) => Ok(Vec::new()),
-    }
 }
