@@ -92,5 +92,24 @@ fn two_inputs_never_share_an_output() {
         sandbox.read("out/in.wav").len(),
         sandbox.read("in.wav").len()
     );
-    sandbox.refuses("repair in.wav other/in.wav -o one.wav", "need a folder");
+    sandbox.rejects("repair in.wav other/in.wav -o one.wav", "need a folder");
+}
+
+#[test]
+fn unsupported_audio_in_a_folder_fails_and_is_not_overlooked() {
+    let sandbox = with_tapes();
+    sandbox.write("tapes/d.w64", "riff and the rest of a header");
+    sandbox.write("tapes/e.caf", "caff and the rest of a header");
+    sandbox.write("tapes/f.mov", include_bytes!("../data/sweep.m4a"));
+    let output = sandbox.command("repair tapes -o out").output().unwrap();
+    let messages = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    for part in [
+        "d.w64: Wave64 files",
+        "e.caf: CAF files",
+        "4 of 6 files done",
+    ] {
+        assert!(messages.contains(part), "{messages}");
+    }
+    assert_eq!(sandbox.audio("out/f.wav")[0].len(), RATE);
 }

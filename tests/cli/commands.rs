@@ -100,8 +100,25 @@ fn options_out_of_range_are_refused() {
             .unwrap();
         assert_eq!(output.status.code(), Some(2), "{option}");
     }
-    sandbox.refuses(
-        "repair in.wav -o out.wav --report report.pdf",
-        ".csv, .json or .html",
-    );
+}
+
+#[test]
+fn names_of_the_wrong_kind_are_wrong_options() {
+    let sandbox = Sandbox::new();
+    for (arguments, cause) in [
+        (
+            "repair in.wav -o out.wav --report report.pdf",
+            ".csv, .json or .html",
+        ),
+        ("repair in.wav -o out.mp3", "lossy"),
+        ("repair in.wav -o out.caf", "no format that can be written"),
+        ("repair in.wav -o -", "a file or a folder"),
+        ("detect in.wav -o out.mp3", "names an audio file"),
+        ("detect in.wav -o out.json", "use --report"),
+    ] {
+        sandbox.rejects(arguments, cause);
+    }
+    sandbox.write("take.001", sandbox.read("in.wav"));
+    sandbox.run("repair take.001 -o fixed.001");
+    assert!(sandbox.read("fixed.001").starts_with(b"RIFF"));
 }

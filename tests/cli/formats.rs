@@ -192,6 +192,5 @@ fn bad_files_are_refused_with_their_cause() {
     }
     sandbox.write("float.wav", Pcm::FLOAT.wav(&clean()));
     sandbox.refuses("repair float.wav -o out.flac", "FLAC cannot hold float");
-    sandbox.refuses("repair in.wav -o out.mp3", "lossy");
     sandbox.refuses("repair absent.wav -o out.wav", "absent.wav");
 }

@@ -5,9 +5,13 @@
 mod batches;
 mod commands;
 mod formats;
+mod lengths;
+mod lists;
+mod lossy;
 mod marks;
 mod metadata;
 mod reports;
 mod safety;
 mod samples;
 mod sandbox;
+mod tags;

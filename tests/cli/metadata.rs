@@ -112,7 +112,8 @@ fn flac_keeps_its_tags_and_blocks() {
         .unwrap();
     encoder.finalize().unwrap();
 
-    sandbox.run(&format!("repair in.flac -o out.flac {MARKED}"));
+    let (_, messages) = sandbox.run(&format!("repair in.flac -o out.flac {MARKED}"));
+    assert!(!messages.contains("MD5"), "{messages}");
     let [before, after] =
         ["in.flac", "out.flac"].map(|name| BlockList::open(sandbox.path(name)).unwrap());
     assert_eq!(after.get::<VorbisComment>(), before.get());
@@ -204,4 +205,18 @@ fn gaps_after_a_cut_are_repaired_and_reported_on_the_timeline_of_the_input() {
         frames.len(),
         "without the option, time is kept"
     );
+}
+
+#[test]
+fn inserted_silence_that_was_filled_suggests_fixing_the_timing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("late.wav", Pcm::INT_16.wav(&interrupted()));
+    for (input, suggested) in [
+        ("late.wav", true),
+        ("late.wav --fix-timing", false),
+        ("in.wav", false),
+    ] {
+        let (_, messages) = sandbox.run(&format!("repair {input} -o out.wav --force"));
+        assert_eq!(messages.contains("--fix-timing"), suggested, "{input}");
+    }
 }

@@ -6,20 +6,18 @@ use crate::sandbox::{MARKED, Sandbox};
 fn an_input_is_never_replaced() {
     let sandbox = Sandbox::new();
     let before = [sandbox.read("in.wav"), sandbox.read("gap.csv")];
-    for output in [
-        "in.wav",
-        "./in.wav",
-        ".",
-        "gap.csv",
-        "out.wav --report gap.csv",
-    ] {
+    for output in ["in.wav", "./in.wav", ".", "out.wav --report gap.csv"] {
         sandbox.refuses(
             &format!("repair in.wav --force {MARKED} -o {output}"),
             "is an input",
         );
     }
-    sandbox.refuses("detect in.wav -o in.wav --force", "names an audio file");
-    sandbox.refuses(
+    sandbox.rejects(
+        "repair in.wav --force --marks gap.csv -o gap.csv",
+        "no format",
+    );
+    sandbox.rejects("detect in.wav -o in.wav --force", "names an audio file");
+    sandbox.rejects(
         "detect in.wav -o list.csv --report ./list.csv --force",
         "both an output and the report",
     );
@@ -42,7 +40,8 @@ fn another_file_is_replaced_only_with_force_and_only_by_a_whole_result() {
 mod unix {
     use std::fs::{self, File, Permissions};
     use std::os::unix::fs::{PermissionsExt, symlink};
-    use std::process::Command;
+    use std::os::unix::process::CommandExt;
+    use std::process::{Child, Command};
     use std::time::Duration;
 
     use crate::samples::Pcm;
@@ -92,9 +91,8 @@ mod unix {
         }
     }
 
-    #[test]
-    fn ctrl_c_leaves_no_file() {
-        let sandbox = Sandbox::new();
+    /// Starts a long repair that inherits `action` for `signal`, and sends it that signal.
+    fn signalled(sandbox: &Sandbox, signal: i32, action: libc::sighandler_t) -> Child {
         // Hours of silence in a sparse file, so that the run is still going when the signal comes.
         sandbox.write("long.wav", Pcm::INT_16.wav(&[]));
         File::options()
@@ -104,18 +102,45 @@ mod unix {
             .set_len(1 << 31)
             .unwrap();
         let before = sandbox.names("");
-        let mut child = sandbox
-            .command("repair long.wav -o out.flac --quiet")
-            .spawn()
-            .unwrap();
+        let mut command = sandbox.command("repair long.wav -o out.flac --quiet");
+        // SAFETY: `signal` may be called between a fork and an exec.
+        unsafe {
+            command.pre_exec(move || {
+                libc::signal(signal, action);
+                Ok(())
+            });
+        }
+        let mut child = command.spawn().unwrap();
         while sandbox.names("") == before && child.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_millis(2));
         }
-        Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap();
+        send(&child, signal);
+        child
+    }
+
+    fn send(child: &Child, signal: i32) {
+        // SAFETY: the call touches no memory.
+        assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
+    }
+
+    #[test]
+    fn ctrl_c_or_a_hang_up_leaves_no_file() {
+        for signal in [libc::SIGINT, libc::SIGHUP] {
+            let sandbox = Sandbox::new();
+            let mut child = signalled(&sandbox, signal, libc::SIG_DFL);
+            assert_eq!(child.wait().unwrap().code(), Some(130));
+            assert_eq!(sandbox.names(""), ["gap.csv", "in.wav", "long.wav"]);
+        }
+    }
+
+    #[test]
+    fn under_nohup_a_hang_up_is_ignored() {
+        let sandbox = Sandbox::new();
+        let mut child = signalled(&sandbox, libc::SIGHUP, libc::SIG_IGN);
+        std::thread::sleep(Duration::from_millis(300));
+        assert_eq!(child.try_wait().unwrap(), None);
+        send(&child, libc::SIGTERM);
         assert_eq!(child.wait().unwrap().code(), Some(130));
-        assert_eq!(sandbox.names(""), before);
+        assert_eq!(sandbox.names(""), ["gap.csv", "in.wav", "long.wav"]);
     }
 }

@@ -92,13 +92,32 @@ impl Sandbox {
         self.expect_refusal(self.command(arguments), cause);
     }
 
-    pub fn expect_refusal(&self, mut command: Command, cause: &str) {
+    /// As [`Self::refuses`], with the status for wrong options.
+    pub fn rejects(&self, arguments: &str, cause: &str) {
+        self.expect_status(self.command(arguments), 2, cause);
+    }
+
+    pub fn expect_refusal(&self, command: Command, cause: &str) {
+        self.expect_status(command, 1, cause);
+    }
+
+    /// Converts `bytes` to `output` without repairing anything, and returns the messages.
+    pub fn convert(&self, bytes: impl AsRef<[u8]>, output: &str) -> String {
+        self.write("input", bytes);
+        self.write("none.txt", "");
+        self.run(&format!(
+            "repair input -o {output} --force --marks none.txt"
+        ))
+        .1
+    }
+
+    fn expect_status(&self, mut command: Command, status: i32, cause: &str) {
         let before = self.names("");
         let output = command.output().unwrap();
         let message = String::from_utf8(output.stderr).unwrap();
         assert_eq!(
             output.status.code(),
-            Some(1),
+            Some(status),
             "expected `{cause}`, got: {message}"
         );
         assert!(
