@@ -2,6 +2,7 @@
 """Trains the two networks that weigh Auto's candidates. Needs numpy and soundfile.
 
 From the project's root: tools/train_blend.py FOLDER_OF_CLEAN_CLIPS
+tools/gather_clips.py makes the clips that the present weights learned from.
 """
 
 import argparse
@@ -12,6 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.int64]
+Layers = list[Floats]
 
 HIDDEN = 64
 GAPS_IN_BATCH = 32
@@ -23,27 +29,27 @@ CELL_LOSS = 0.3
 FEATURES = {"brief": 3, "thorough": 5}
 
 
-def draw_case(audio, rate, random):
+def draw_case(audio: Floats, rate: int, random: np.random.Generator) -> list[int] | None:
     """The excerpt and its gaps in samples: isolated, or as under dense loss or short look-ahead."""
 
-    def samples(least_ms, most_ms):
+    def samples(least_ms: float, most_ms: float) -> int:
         return int(rate / 1000 * np.exp(random.uniform(np.log(least_ms), np.log(most_ms))))
 
-    length = samples(2, 220) if random.random() < 0.25 else samples(5, 60)
+    length = samples(2, 220) if random.random() < 0.25 else samples(5, 80)
     start = int(random.integers(rate // 2, len(audio) - rate * 3 // 5))
     after = rate * 35 // 100 - length
     if random.random() < 0.55:
         after = 0 if random.random() < 0.3 else samples(1, 130)
     gaps = [start, start + length]
     while random.random() < (0.45 if after < rate // 10 else 0.1) and gaps[0] > rate // 3:
-        end = gaps[0] - (1 if random.random() < 0.15 else samples(10, 150))
-        gaps = [end - samples(5, 60), end, *gaps]
+        end = gaps[0] - samples(5, 150)
+        gaps = [end - samples(5, 80), end, *gaps]
     loud = audio[start : start + length].std() > 0.03 * audio.std()
     return [max(0, start - 4 * rate), start + length + after, *gaps] if loud else None
 
 
-def write_cases(clips, folder, gaps_in_clip, seed=0):
-    random = np.random.default_rng(seed)
+def write_cases(clips: list[Path], folder: Path, gaps_in_clip: int) -> None:
+    random = np.random.default_rng(0)
     with open(folder / "cases.txt", "w") as cases:
         for index, path in enumerate(clips):
             audio, rate = soundfile.read(path, dtype="float32", always_2d=True)
@@ -56,7 +62,7 @@ def write_cases(clips, folder, gaps_in_clip, seed=0):
 class Examples:
     """The rows that src/inpaint/auto/examples.rs writes, one for each cell."""
 
-    def __init__(self, path):
+    def __init__(self, path: Path) -> None:
         numbers = np.fromfile(path, np.float32)
         self.candidates, features = numbers[:2].astype(int)
         upper = np.triu_indices(self.candidates)
@@ -68,7 +74,9 @@ class Examples:
         self.cases, self.energies, self.rests = rows[self.starts[:-1], 2:5].T
 
 
-def forward(layers, examples, cells):
+def forward(
+    layers: Layers, examples: Examples, cells: Indices
+) -> tuple[Floats, tuple[Floats, ...]]:
     """Mirrors Network::weigh. Returns each cell's error, and what its gradient needs."""
     count, x = examples.candidates, examples.features[cells]
     first = np.maximum(x @ layers[0][:-1] + layers[0][-1], 0)
@@ -84,7 +92,7 @@ def forward(layers, examples, cells):
     return errors, (x, first, second, own, weights * (slope - errors[:, None]))
 
 
-def gradients(layers, examples, gaps):
+def gradients(layers: Layers, examples: Examples, gaps: Indices) -> Layers:
     starts, sizes = examples.starts[gaps], np.diff(examples.starts)[gaps]
     cells = np.concatenate([np.arange(start, start + n) for start, n in zip(starts, sizes)])
     errors, (x, first, second, own, by_score) = forward(layers, examples, cells)
@@ -101,7 +109,7 @@ def gradients(layers, examples, gaps):
     return [np.vstack([inputs.T @ slopes, slopes.sum(0)]) for inputs, slopes in pairs]
 
 
-def train(examples, features, epochs):
+def train(examples: Examples, features: int, epochs: int) -> Layers:
     """Adam with weight decay. Each layer has a row for each input and one of biases."""
     random = np.random.default_rng(0)
     sizes = examples.features.shape[1], HIDDEN, HIDDEN, examples.candidates + features
@@ -123,22 +131,22 @@ def train(examples, features, epochs):
     return layers
 
 
-def save(layers, candidates, path):
+def save(layers: Layers, candidates: int, path: str) -> None:
     """Little-endian f32: the counts of candidates, inputs, hidden units and outputs; the layers."""
     header = [candidates, len(layers[0]) - 1, HIDDEN, layers[2].shape[1]]
     np.concatenate([header, *map(np.ravel, layers)]).astype("<f4").tofile(path)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path, help="WAV files of 5 to 20 s: music, solo, speech")
-    parser.add_argument("--gaps", type=int, default=120, help="gaps cut into each clip")
+    parser.add_argument("--gaps", type=int, default=80, help="gaps cut into each clip")
     parser.add_argument("--epochs", type=int, default=12)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_cases(sorted(args.clips.glob("*.wav")), folder, args.gaps)
-        cargo = "cargo test --release --no-default-features --lib write_training -- --ignored"
+        cargo = "cargo test --release --lib write_training -- --ignored"
         subprocess.run(cargo.split(), env=os.environ | {"LACUNA_TRAINING": name}, check=True)
         for effort, features in FEATURES.items():
             examples = Examples(folder / f"{effort}.examples")

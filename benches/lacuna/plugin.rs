@@ -82,7 +82,7 @@ fn bounce(clip: &Clip, method: Method) -> Vec<Vec<f32>> {
     audio
 }
 
-/// The audio thread's cost, the host's copying included.
+/// The audio thread's cost. The host's copying and the clock's own cost are included.
 pub fn callback(_: Scale) {
     let stereo = || Clip::music(RATE_HZ, 2, 10);
     let cases = [

@@ -75,6 +75,15 @@ impl Envelope {
         falls
     }
 
+    /// The blocks at which the power leaps by 15 dB.
+    pub fn onsets(&self) -> impl Iterator<Item = usize> {
+        const LEAD: usize = 5;
+        let windows = self.powers.windows(LEAD + 4).zip(LEAD..);
+        let leaps =
+            windows.filter(|(near, _)| mean(&near[LEAD + 1..]) > 30.0 * mean(&near[..LEAD]));
+        leaps.map(|(_, block)| block)
+    }
+
     /// The shares of up to `ms` before and after the suspect with no more than this power.
     pub fn shares_under(&self, power: f32, ms: usize) -> [f32; 2] {
         let Range { start, end } = self.suspect;

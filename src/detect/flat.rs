@@ -54,7 +54,9 @@ fn examine_silence(
     kind: Kind,
 ) -> Option<Verdict> {
     let [cut, resumption] = abruptness(clip, &run);
-    if is_tapered(clip, &run, [cut, resumption]) {
+    let is_soft = is_tapered(clip, &run, [cut, resumption]);
+    let is_shared = is_soft && is_cut_elsewhere(suspect, clip, &run);
+    if is_soft && !is_shared {
         let verdict = blurred::examine_around(suspect, clip, run.clone());
         // A gap too short for ramps is more likely cut near zero crossings.
         if verdict.is_some() || clip.rate.ms(run.len()) > 4.0 || cut + resumption < -40.0 {
@@ -65,6 +67,7 @@ fn examine_silence(
     let chance = chance::doubt(clip, &run, kind, &predictor)?;
     // A sound that is faded out or in has one soft edge, as a cut near a zero crossing has.
     let soft = 4.0 * grade(cut, -16.0, -30.0) + 2.0 * grade(resumption, -14.0, -28.0);
+    let soft = if is_shared { 0.0 } else { soft };
     let (gap, kind, proof) = if let Some(cut) = inserted::find(suspect, clip, &run, &predictor) {
         (cut, Kind::Inserted, inserted::POINTS)
     } else if let Some(gap) = flank::widen(clip, &run) {
@@ -74,6 +77,20 @@ fn examine_silence(
     };
     let doubt = soft + chance + rest::doubt(suspect, clip, &gap, f32::INFINITY);
     suspect.closed(clip, gap, kind, ABRUPT_POINTS + proof - doubt)
+}
+
+/// Whether another channel has the same run with plainly abrupt edges. Then this one only looks
+/// faded, because it was cut near two zero crossings.
+fn is_cut_elsewhere(suspect: &Suspect, clip: &Clip, run: &Range<usize>) -> bool {
+    suspect.other_channels().any(|channel| {
+        let other = clip.beside(suspect.recording, channel);
+        run_at(&other, run.start.midpoint(run.end)).is_some_and(|(own, _)| {
+            own.start.abs_diff(run.start).max(own.end.abs_diff(run.end)) <= 1
+                && abruptness(&other, &own)
+                    .iter()
+                    .all(|&edge_db| edge_db > -14.0)
+        })
+    })
 }
 
 /// Whether `at` lies in a run with abrupt edges, which the scan reports by itself.

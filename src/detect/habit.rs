@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::LSB;
 use super::clip::{Clip, power};
 use super::envelope::Envelope;
+use super::spectrum::{FRAME_MS, Spectra};
 use super::suspect::grade;
 
 /// The points against `gap` being a dropout, from the other silences around it.
@@ -21,7 +22,30 @@ pub fn doubt(clip: &Clip, gap: &Range<usize>, envelope: &Envelope, depth_db: f32
         programme: envelope.programme(),
         envelope,
     };
-    silence.rivals() + silence.silent_time() + silence.lack_of_past()
+    let points = silence.rivals() + silence.silent_time() + silence.lack_of_past();
+    if depth_db.is_infinite() {
+        return points;
+    }
+    // Notes end softly, so without an abrupt edge a habit of silence says more.
+    points.max(1.5 * points) + 10.0 * retrigger(clip, gap, envelope)
+}
+
+/// From 0 to 1: how surely the sound after `gap` is one that also starts elsewhere, as a
+/// sequencer's samples do. A dropout ends at a random point in a sound.
+fn retrigger(clip: &Clip, gap: &Range<usize>, envelope: &Envelope) -> f32 {
+    let (frame, block) = (clip.rate.samples(FRAME_MS), clip.rate.samples(1.0));
+    let fits = |start: usize| start + frame <= clip.samples.len();
+    if gap.start < frame || !fits(gap.end) {
+        return 0.0;
+    }
+    let mut spectra = Spectra::new(clip.rate, frame);
+    let mut distance =
+        |start| spectra.distance(clip.after(start, frame), clip.after(gap.end, frame));
+    let elsewhere = clip.widen(gap, frame);
+    let onsets = envelope.onsets().map(|onset| onset * block);
+    let onsets = onsets.filter(|start| fits(*start) && !elsewhere.contains(start));
+    let nearest = onsets.map(&mut distance).fold(1.0, f32::min);
+    grade(nearest, 0.016, 0.006) * grade(distance(gap.start - frame) / (nearest + 0.001), 1.0, 2.0)
 }
 
 struct Silence<'a> {

@@ -28,7 +28,20 @@ pub fn examine(suspect: &Suspect, clip: &Clip, run: Range<usize>) -> Option<Verd
     );
     let doubt =
         rest::doubt(suspect, clip, &gap, f32::INFINITY) - 3.0 * grade(offset_db, -40.0, -15.0);
-    suspect.closed(clip, gap, kind, ABRUPT_POINTS - doubt.max(0.0) - chance)
+    suspect.closed(
+        clip,
+        gap,
+        kind,
+        ABRUPT_POINTS - doubt.max(0.0) - chance - plateau(clip, &run),
+    )
+}
+
+/// The points against a short run that the signal leaves without a jump. Sounds that were coarse
+/// or clipped before they were resampled and mixed have such plateaus.
+fn plateau(clip: &Clip, run: &Range<usize>) -> f32 {
+    let jump = clip.samples[run.end] - clip.samples[run.start];
+    let jump_db = db(jump * jump, power(clip.sides(run, 20.0)[0]));
+    14.0 * grade(jump_db, -26.0, -42.0) * grade(clip.rate.ms(run.len()), 12.0, 6.0)
 }
 
 /// The damaged part of `run`, and its kind. The first sample of a hold is itself good.

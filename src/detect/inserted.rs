@@ -7,8 +7,8 @@ use super::predictor::Predictor;
 use super::suspect::Suspect;
 
 /// The samples after a join that tell whether it is smooth.
-const ORDER: usize = 48;
-const LEARN_MS: f32 = 30.0;
+const ORDER: usize = 128;
+const LEARN_MS: f32 = 50.0;
 /// A smooth signal can lose fewer samples than this and still join up.
 const SHORTEST: usize = 32;
 /// The log-likelihood ratio that a join needs. Unrelated audio reaches it at most once in e^this.

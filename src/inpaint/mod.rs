@@ -88,9 +88,10 @@ pub fn repair(
         (track.lost, track.filled, track.wanted) = lists;
     }
     guard::apply(excerpt, |channel, index| from_others[channel][index]);
+    let is_outage = |channel: usize, end| outages[channel].iter().any(|span| span.end == end);
     let used = |channel: usize, index: usize| match from_others[channel][index] {
         true => options.method,
-        false if outages[channel].contains(&excerpt.tracks[channel].wanted[index]) => Method::Auto,
+        false if is_outage(channel, excerpt.tracks[channel].wanted[index].end) => Method::Auto,
         false => method,
     };
     (from_others.iter().enumerate())

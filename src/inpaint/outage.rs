@@ -81,6 +81,15 @@ impl Memory {
         }
     }
 
+    /// How many samples before `position` were predicted as earlier pieces of the same gap.
+    pub fn predicted(&self, position: i64) -> usize {
+        if self.outage.is_some() {
+            0
+        } else {
+            self.age(position)
+        }
+    }
+
     /// Whether the piece `wanted` belongs to an outage, for a method that bridges `longest`
     /// samples. `remaining` is the length of the gap from there, if its end is in sight.
     pub fn claims(

@@ -31,6 +31,11 @@ pub fn fill(
         _ => LONGEST_SPARSE_MS,
     });
     memories.resize_with(excerpt.tracks.len(), Default::default);
+    for (track, memory) in excerpt.tracks.iter_mut().zip(&*memories) {
+        if let Some(first) = track.wanted.first() {
+            reopen(track, memory.predicted(place(first).start));
+        }
+    }
     let noises: Vec<_> = (0..excerpt.tracks.len())
         .map(|channel| Noise::new(excerpt, channel))
         .collect();
@@ -64,13 +69,31 @@ pub fn fill(
                 texture,
                 noise,
             };
-            site::for_each(track, |mut site| memory.fill(&mut site, piece));
+            site::for_each(track, |site| {
+                memory.fill(&mut site.before_any_hit(rate), piece)
+            });
         }
         if let Some(piece) = last_pieces[channel].clone() {
             memory.note(piece);
         }
     }
     outages
+}
+
+/// Makes up to `count` samples of fill before the first wanted span lost and wanted again. A model
+/// of the recording would magnify the errors in them, so each piece starts from the recording.
+fn reopen(track: &mut Track, count: usize) {
+    let start = track.wanted[0].start;
+    let Some(index) = track.filled.iter().position(|fill| fill.end == start) else {
+        return;
+    };
+    let from = start - count.min(track.filled[index].len());
+    track.filled[index].end = from;
+    track.filled.retain(|fill| !fill.is_empty());
+    track.samples[from..start].fill(0.0);
+    track.lost = spans::union(track.lost.drain(..).chain(std::iter::once(from..start)));
+    let whole = &track.lost[track.lost.partition_point(|lost| lost.end <= start)];
+    track.wanted[0].start = whole.start;
 }
 
 /// Counts gaps long before the first wanted one as filled, so that the audio beyond them can

@@ -89,7 +89,11 @@ impl Site<'_> {
         let mut blocks = self.samples[self.gap.end..window.end]
             .chunks(block)
             .map(peak);
-        let before = peak(&self.samples[window.start..self.gap.start]);
+        // An outage has faded by its end, so the last recorded audio counts too.
+        let recorded = self.reliable_in(0..self.gap.start).last().unwrap_or(0..0);
+        let recorded = recorded.end.saturating_sub(reach).max(recorded.start)..recorded.end;
+        let before =
+            peak(&self.samples[window.start..self.gap.start]).max(peak(&self.samples[recorded]));
         let mut loudest = before.max(blocks.next().unwrap_or(0.0));
         let hit = blocks.position(|level| {
             let is_hit = level > HIT_RATIO * loudest;

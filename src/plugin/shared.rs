@@ -38,7 +38,7 @@ pub struct Status {
     pub playing: bool,
     /// The time that workers have spent on this instance in its present format.
     pub worker_time: Duration,
-    /// The marks and suspected dropouts that starved workers had no room for, in that time.
+    /// The marks that starved workers had no room for, in that time.
     pub dropped: u64,
 }
 

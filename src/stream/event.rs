@@ -1,4 +1,4 @@
-//! What the audio thread tells the planner. Positions are on the sample clock.
+//! What the audio thread and the scan tell the planner. Positions are on the sample clock.
 
 use super::{Mark, Settings};
 use crate::detect::Candidate;

@@ -9,12 +9,13 @@ use rtrb::Consumer;
 
 use super::event::Timed;
 use super::plan::Planner;
+use super::scout::Scout;
 use super::session::Session;
 use super::workers::{Client, survive};
 
 pub struct Inbox {
     session: Arc<Session>,
-    desk: Mutex<(Consumer<Timed>, Planner)>,
+    desk: Mutex<(Consumer<Timed>, Scout, Planner)>,
     requested: AtomicBool,
     serving: AtomicBool,
     /// How many events the planner has taken.
@@ -26,12 +27,16 @@ pub struct Inbox {
 impl Inbox {
     pub fn new(session: Arc<Session>, events: Consumer<Timed>) -> Self {
         Self {
-            desk: Mutex::new((events, Planner::new(session.clone()))),
+            desk: Mutex::new((
+                events,
+                Scout::new(session.clone()),
+                Planner::new(session.clone()),
+            )),
             session,
             requested: false.into(),
             serving: false.into(),
             received: 0.into(),
-            next_step: i64::MAX.into(),
+            next_step: 0.into(),
         }
     }
 
@@ -43,15 +48,23 @@ impl Inbox {
     }
 
     fn catch_up(&self) {
-        let (events, planner) = &mut *self.desk.lock();
+        let (events, scout, planner) = &mut *self.desk.lock();
         // Read first: every event from before this clock is then in the queue.
         let clock = self.session.clock.load(SeqCst);
         let count = events.slots();
-        planner.receive(std::iter::from_fn(|| events.pop().ok()).take(count));
-        if survive(|| planner.advance(clock)).is_none() {
+        let events: Vec<_> = std::iter::from_fn(|| events.pop().ok())
+            .take(count)
+            .collect();
+        let plan = || {
+            planner.receive(scout.survey(events, clock));
+            planner.advance(clock);
+        };
+        if survive(plan).is_none() {
+            scout.restart(clock);
             planner.start_over(clock);
         }
-        self.next_step.store(planner.next_step(), SeqCst);
+        let next_step = planner.next_step().min(scout.next_survey());
+        self.next_step.store(next_step, SeqCst);
         self.received.fetch_add(count as u64, SeqCst);
     }
 }

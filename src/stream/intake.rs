@@ -1,4 +1,4 @@
-//! The input side of a stream: stores and scans the audio, and passes events to the planner.
+//! The input side of a stream: stores the audio, and passes events to the planner.
 //!
 //! Only `new` and `drop` allocate or lock, and nothing waits unless the session is patient.
 
@@ -13,9 +13,8 @@ use super::inbox::Inbox;
 use super::session::{Session, Setup};
 use super::workers::Client;
 use super::{Mark, Settings, Workers};
-use crate::detect::Scanner;
 
-/// Two seconds of the densest known damage, 100 gaps a second, on 16 channels, and some spare.
+/// A second of the densest known damage, 100 gaps on each of 16 channels, with a start and an end.
 const QUEUED_EVENTS: usize = 4096;
 /// A waiting thread looks again after an eighth of the time waited so far, within these limits.
 const NAPS: [Duration; 2] = [Duration::from_micros(20), Duration::from_millis(4)];
@@ -23,9 +22,9 @@ const NAPS: [Duration; 2] = [Duration::from_micros(20), Duration::from_millis(4)
 pub struct Intake {
     pub session: Arc<Session>,
     outbox: Outbox,
-    scanners: Vec<Scanner>,
     settings: Settings,
-    settings_sent: bool,
+    /// The settings that the planner has been sent.
+    sent_settings: Settings,
     clock: i64,
     /// Timeline minus clock.
     offset: i64,
@@ -57,9 +56,6 @@ impl Intake {
             .urgent
             .enrol(Arc::downgrade(&(inbox.clone() as Arc<dyn Client>)));
         Self {
-            scanners: (0..session.channels())
-                .map(|_| Scanner::new(session.timing.rate))
-                .collect(),
             outbox: Outbox {
                 session: session.clone(),
                 inbox,
@@ -71,7 +67,7 @@ impl Intake {
             },
             session,
             settings: Settings::default(),
-            settings_sent: true,
+            sent_settings: Settings::default(),
             clock: 0,
             offset: 0,
             marks_made: 0,
@@ -89,10 +85,6 @@ impl Intake {
     }
 
     pub fn set(&mut self, settings: Settings) {
-        if settings.detect && !self.settings.detect {
-            self.restart_scanners();
-        }
-        self.settings_sent &= settings == self.settings;
         self.settings = settings;
     }
 
@@ -128,7 +120,6 @@ impl Intake {
             self.session.played.store(self.clock, SeqCst);
         }
         self.offset = position.saturating_sub(self.clock);
-        self.restart_scanners();
         let discard = discard || self.outbox.unsent_jump.is_some_and(|jump| jump.discard);
         self.outbox.unsent_jump = Some(Jump {
             at: self.clock,
@@ -148,19 +139,9 @@ impl Intake {
     /// Takes at most [`CHUNK`](super::timing::CHUNK) samples of every channel.
     pub fn feed<'a>(&mut self, channels: impl Iterator<Item = &'a [f32]>, frames: usize) {
         self.outbox.send_jump();
-        if !self.settings_sent {
-            self.settings_sent = self.outbox.send(self.clock, Event::Settings(self.settings));
-        }
-        for ((channel, scanner), samples) in self.scanners.iter_mut().enumerate().zip(channels) {
-            self.session.input[channel].write(self.clock, samples);
-            if self.settings.detect {
-                scanner.scan(samples, |candidate| {
-                    let event = Event::Candidate { channel, candidate };
-                    if !self.outbox.send(candidate.raised_at.max(self.clock), event) {
-                        self.session.load.count_dropped();
-                    }
-                });
-            }
+        self.send_settings();
+        for (ring, samples) in self.session.input.iter().zip(channels) {
+            ring.write(self.clock, samples);
         }
         self.clock += frames as i64;
         self.publish();
@@ -184,6 +165,8 @@ impl Intake {
     /// Moves the clock past the latency without input, so that everything can settle.
     pub fn run_out(&mut self) {
         self.jump(self.position(), false);
+        self.settings.detect = false;
+        self.send_settings();
         self.clock += self.session.timing.latency;
         self.publish();
     }
@@ -196,10 +179,14 @@ impl Intake {
         }
     }
 
-    fn restart_scanners(&mut self) {
-        self.scanners
-            .iter_mut()
-            .for_each(|scanner| scanner.restart(self.clock));
+    fn send_settings(&mut self) {
+        let (settings, clock) = (self.settings, self.clock);
+        if settings != self.sent_settings && self.outbox.send(clock, Event::Settings(settings)) {
+            if settings.detect && !self.sent_settings.detect {
+                self.outbox.need(clock);
+            }
+            self.sent_settings = settings;
+        }
     }
 
     fn publish(&self) {
@@ -243,15 +230,20 @@ impl Outbox {
         self.sent += 1;
         // These matter only to later steps, so they wake no worker.
         if !matches!(event, Event::Settings(_) | Event::Slide(_)) {
-            let up_to_date = self.inbox.received.load(SeqCst) >= self.needed;
-            self.oldest_needed = if up_to_date {
-                time
-            } else {
-                self.oldest_needed.min(time)
-            };
-            self.needed = self.sent;
+            self.need(time);
         }
         true
+    }
+
+    /// Notes that the planner has work at `time` once it receives the events sent so far.
+    fn need(&mut self, time: i64) {
+        let up_to_date = self.inbox.received.load(SeqCst) >= self.needed;
+        self.oldest_needed = if up_to_date {
+            time
+        } else {
+            self.oldest_needed.min(time)
+        };
+        self.needed = self.sent;
     }
 
     /// The planner has taken every step before this time.

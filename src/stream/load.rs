@@ -21,7 +21,7 @@ impl Load {
         Duration::from_nanos(self.0.busy_ns.load(SeqCst))
     }
 
-    /// Marks and suspected dropouts that were passed over because the queue to the workers was full.
+    /// Marks that were passed over because the queue to the workers was full.
     pub fn dropped(&self) -> u64 {
         self.0.dropped.load(SeqCst)
     }

@@ -18,6 +18,7 @@ mod plan;
 mod record;
 mod renderer;
 mod ring;
+mod scout;
 mod session;
 mod settings;
 mod timing;

@@ -23,6 +23,10 @@ const SHORTEST_PIECE_MS: f32 = 20.0;
 const OVERLAP_MS: f32 = 5.0;
 /// Jobs closer than this share their models and fills; jobs further apart run in parallel.
 const CHAIN_MS: f32 = 500.0;
+/// The longest that input waits for the scan. Each survey costs the audio thread a system call.
+const LONGEST_SURVEY_MS: f32 = 100.0;
+/// No candidate is raised longer after its start than this.
+const ALARM_DELAY_MS: f32 = 6.0;
 /// How long input and repairs stay readable beyond need, for late workers and for close-ups.
 const SPARE_MS: f32 = 500.0;
 
@@ -42,6 +46,8 @@ pub struct Timing {
     pub overlap: i64,
     /// The longest pause within a chain of jobs.
     pub chain: i64,
+    /// How long input may wait for the scan: no candidate in it is due for a decision sooner.
+    pub survey: i64,
     /// How much input before its first lost sample a job or the detector may read.
     pub past: i64,
 }
@@ -61,6 +67,7 @@ impl Timing {
             piece: samples((BATCH_SHARE * horizon_ms).max(SHORTEST_PIECE_MS)),
             overlap: samples(OVERLAP_MS),
             chain: samples(CHAIN_MS),
+            survey: samples((horizon_ms / 2.0 - ALARM_DELAY_MS).clamp(0.0, LONGEST_SURVEY_MS)),
             past: samples(inpaint::LONGEST_PAST_MS.max(detect::PAST_MS)),
         }
     }

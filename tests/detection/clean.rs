@@ -216,3 +216,21 @@ fn clicks_and_splices() {
         vec![audio]
     });
 }
+
+#[test]
+fn plateaus_in_coarse_samples_that_were_resampled() {
+    check(|seed, _| {
+        let mut coarse = music(HZ / 8, 3000.0, seed);
+        quantise(&mut coarse, 5);
+        let held: Vec<_> = coarse.iter().flat_map(|&sample| [sample; 8]).collect();
+        let smooth = |audio: Vec<f32>, _| {
+            audio
+                .windows(4)
+                .map(|x| x.iter().sum::<f32>() / 4.0)
+                .collect()
+        };
+        let mut audio: Vec<f32> = (0..4).fold(held, smooth);
+        quantise(&mut audio, 16);
+        vec![audio]
+    });
+}

@@ -193,3 +193,20 @@ fn marks_on_clean_audio_snap_to_nothing() {
         }
     }
 }
+
+#[test]
+fn a_cut_at_two_zero_crossings_is_no_mute_if_another_channel_is_cut_too() {
+    let tone = |phase: f32| -> Vec<f32> {
+        let turns = |at: usize| (at % 480) as f32 / 480.0 + phase;
+        (0..60_000)
+            .map(|at| 0.3 * (std::f32::consts::TAU * turns(at)).sin())
+            .collect()
+    };
+    let mut channels = vec![tone(0.001), tone(0.25)];
+    for channel in &mut channels {
+        channel[36_000..36_960].fill(0.0);
+    }
+    let found = Tape::new(HZ, channels).listen(HORIZON_MS, 0.5);
+    let found: Vec<_> = found.iter().map(|(_, one)| (span(one), one.kind)).collect();
+    assert_eq!(found, vec![(36_000..36_960, Kind::Zeros); 2]);
+}

@@ -1,4 +1,4 @@
-//! The cheap first pass, which runs on the audio thread.
+//! The cheap first pass, which sees every sample.
 
 mod echoes;
 mod levels;

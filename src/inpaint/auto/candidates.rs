@@ -12,11 +12,12 @@ const LOW_HZ: f32 = 7000.0;
 const BRIGHT: f32 = 0.9;
 const FLAT: f32 = 0.0;
 
-/// Fills from short models only: for voices, and for gaps with little audio after them.
+/// A few cheap fills: for dense loss, and for gaps with little audio after them.
 pub fn brief(view: &View) -> Vec<Vec<f32>> {
     let mut bank = Bank::new(view, 14.0);
     let low = &bank.low;
     let mut fills = vec![
+        linear::predicted(low, 120.0),
         linear::predicted(low, 60.0),
         linear::predicted(low, 25.0),
         linear::forward(low, 16.0),
@@ -44,6 +45,7 @@ pub fn thorough(view: &View) -> Vec<Vec<f32>> {
     warm.set_fill(&(0..low.gap.len()).map(mean).collect::<Vec<_>>());
     fills.extend([
         linear::refitted(&warm, 80.0),
+        spectral::sparse(&warm),
         spectral::sharpened(&warm, 280.0),
         spectral::sharpened(&warm, 60.0),
         linear::forward(low, 70.0),

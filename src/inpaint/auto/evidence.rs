@@ -20,7 +20,7 @@ const WILD_PEAK: f32 = 30.0;
 /// How much work a gap gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
-    /// Short models and no trial.
+    /// Few candidates and no trial.
     Brief,
     /// All candidates, each also tried on known audio.
     Thorough,

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+use parking_lot::Mutex;
+
 use super::blend::Stage;
 use super::evidence::{Effort, Evidence};
 use crate::dsp::SampleRate;
@@ -23,37 +25,47 @@ fn write_training_examples() {
 
 /// Each line of `cases.txt` names a file of mono `f32` samples, and then gives its rate and the
 /// start and end of the excerpt and of each gap in it. The last gap is the example.
-pub fn write(folder: &Path) {
+fn write(folder: &Path) {
     let create = |name| BufWriter::new(File::create(folder.join(name)).unwrap());
-    let mut outputs = ["brief.examples", "thorough.examples"].map(create);
-    for (case, line) in fs::read_to_string(folder.join("cases.txt"))
-        .unwrap()
-        .lines()
-        .enumerate()
-    {
-        let (name, numbers) = line.split_once(' ').unwrap();
-        let numbers: Vec<usize> = numbers.split(' ').map(|n| n.parse().unwrap()).collect();
-        let rate = SampleRate::new(numbers[0] as u32).unwrap();
-        let bytes = fs::read(folder.join(name)).unwrap();
-        let truth: Vec<f32> = bytemuck::pod_collect_to_vec(&bytes[4 * numbers[1]..4 * numbers[2]]);
-        let gaps = numbers[3..]
-            .chunks(2)
-            .map(|gap| gap[0] - numbers[1]..gap[1] - numbers[1]);
-        let mut track = Track::with_gaps(truth.clone(), gaps);
-        let last = track.lost.last().unwrap().clone();
-        site::for_each(&mut track, |mut site| {
-            quick::fill_site(&mut site, rate);
-            if site.gap == last
-                && let Some(effort) = super::effort(&site, rate, 1)
-                && let Some(stage) = Stage::new(&site, rate, effort)
-            {
-                let numbers = rows(case, stage, effort, &truth[last.clone()]);
-                outputs[effort as usize]
-                    .write_all(bytemuck::cast_slice(&numbers))
-                    .unwrap();
-            }
-        });
-    }
+    let outputs = ["brief.examples", "thorough.examples"].map(|name| Mutex::new(create(name)));
+    let list = fs::read_to_string(folder.join("cases.txt")).unwrap();
+    let cases = Mutex::new(list.lines().enumerate());
+    let next = || cases.lock().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                let examples =
+                    std::iter::from_fn(next).filter_map(|(case, line)| example(folder, case, line));
+                for (effort, numbers) in examples {
+                    let mut output = outputs[effort as usize].lock();
+                    output.write_all(bytemuck::cast_slice(&numbers)).unwrap();
+                }
+            });
+        }
+    });
+}
+
+fn example(folder: &Path, case: usize, line: &str) -> Option<(Effort, Vec<f32>)> {
+    let (name, numbers) = line.split_once(' ').unwrap();
+    let numbers: Vec<usize> = numbers.split(' ').map(|n| n.parse().unwrap()).collect();
+    let rate = SampleRate::new(numbers[0] as u32).unwrap();
+    let bytes = fs::read(folder.join(name)).unwrap();
+    let truth: Vec<f32> = bytemuck::pod_collect_to_vec(&bytes[4 * numbers[1]..4 * numbers[2]]);
+    let gaps = numbers[3..]
+        .chunks(2)
+        .map(|gap| gap[0] - numbers[1]..gap[1] - numbers[1]);
+    let mut track = Track::with_gaps(truth.clone(), gaps);
+    let (last, mut example) = (track.lost.last().unwrap().clone(), None);
+    site::for_each(&mut track, |mut site| {
+        quick::fill_site(&mut site, rate);
+        if site.gap == last
+            && let Some(effort) = super::effort(&site, rate, 1)
+            && let Some(stage) = Stage::new(&site, rate, effort)
+        {
+            example = Some((effort, rows(case, stage, effort, &truth[last.clone()])));
+        }
+    });
+    example
 }
 
 /// One row for each cell: the counts of candidates and features, the case, the gap's energy, its

@@ -1,10 +1,11 @@
-//! A candidate that sharpens an estimate: the most likely fill if each time-frequency coefficient
-//! is Gaussian, with the variance that the estimate shows there.
+//! Candidates that sharpen an estimate in time and frequency.
 
 use super::view::View;
 use crate::dsp::dot_f32 as dot;
 use crate::dsp::fft::{Complex32, fast_size};
 use crate::dsp::gabor::{Gabor, OVERLAP};
+use crate::dsp::{SampleRate, spans};
+use crate::inpaint::{Cancel, Track, spain};
 
 /// How much of the neighbouring frames' power a variance takes in.
 const SMOOTHING: f32 = 0.1;
@@ -15,7 +16,8 @@ const LEAST_VARIANCE: f32 = 1e-5;
 /// Conjugate gradient steps. Sixty gain under 0.05 dB.
 const STEPS: usize = 14;
 
-/// The fill under windows of `window_ms`.
+/// The most likely fill if each coefficient under windows of `window_ms` is Gaussian, with the
+/// variance that the estimate shows there.
 pub fn sharpened(view: &View, window_ms: f32) -> Vec<f32> {
     let (hop, len) = (fast_size(view.span(window_ms) / OVERLAP), view.gap.len());
     let mut gabor = Gabor::new(hop, len / hop + OVERLAP + 1);
@@ -71,6 +73,24 @@ pub fn sharpened(view: &View, window_ms: f32) -> Vec<f32> {
         previous = current;
     }
     fill
+}
+
+/// A-SPAIN-LEARNED, started from the view's estimate.
+pub fn sparse(view: &View) -> Vec<f32> {
+    let sides = [0..view.gap.start, view.gap.end..view.samples.len()];
+    let unrecorded = sides.map(|side| spans::complement(&view.reliable, side));
+    let mut track = Track {
+        samples: view.samples.clone(),
+        lost: vec![view.gap.clone()],
+        wanted: vec![view.gap.clone()],
+        filled: unrecorded.concat(),
+    };
+    // The rate only sizes the frame, so the nearest one that is supported will do.
+    let hz = (view.hz as u32).max(*SampleRate::SUPPORTED_HZ.start());
+    if let Ok(rate) = SampleRate::new(hz) {
+        spain::refine(&mut track, rate, &Cancel::default());
+    }
+    track.samples[view.gap.clone()].to_vec()
 }
 
 /// Each coefficient's variance, as a share of the mean.

@@ -30,11 +30,19 @@ const TRAINING_WINDOWS: usize = 8;
 const GROUP_WINDOWS: usize = 3;
 
 /// From a gap of zeros. SDR peaks near 100 coefficients, long before the paper's stopping rule.
-const SCHEDULE: Schedule = Schedule {
+const COLD: Schedule = Schedule {
     first: 4.0,
     last: 110.0,
     iterations: 60,
     averaged: 35,
+};
+
+/// From an estimate that already has the strongest partials. A higher start barely moves it.
+const WARM: Schedule = Schedule {
+    first: 30.0,
+    last: 150.0,
+    iterations: 30,
+    averaged: 24,
 };
 
 /// Which of the paper's four algorithms to run.
@@ -48,6 +56,26 @@ pub struct Variant {
 
 /// Rebuilds the wanted spans of one track.
 pub fn fill(track: &mut Track, rate: SampleRate, variant: Variant, cancel: &Cancel) {
+    inpaint(track, rate, variant, COLD, cancel);
+}
+
+/// Runs A-SPAIN-LEARNED from the estimate that the wanted spans already hold. Other lost
+/// spans nearby should hold an estimate too, and are left as they are.
+pub fn refine(track: &mut Track, rate: SampleRate, cancel: &Cancel) {
+    let variant = Variant {
+        synthesis: false,
+        learned: true,
+    };
+    inpaint(track, rate, variant, WARM, cancel);
+}
+
+fn inpaint(
+    track: &mut Track,
+    rate: SampleRate,
+    variant: Variant,
+    schedule: Schedule,
+    cancel: &Cancel,
+) {
     let hop = fast_size(rate.samples(HOP_MS));
     let reliable = track.reliable();
     let wanted = track.wanted.clone();
@@ -70,7 +98,7 @@ pub fn fill(track: &mut Track, rate: SampleRate, variant: Variant, cancel: &Canc
         Solver::new(Dictionary { gabor, basis }, variant.synthesis).solve(
             &mut signal,
             &unknown,
-            SCHEDULE,
+            schedule,
             cancel,
         );
         for index in group.iter().cloned().flatten() {

@@ -133,3 +133,15 @@ fn learning_helps_in_a_long_gap() {
         .map(|track| sdr_db(&clean, &track));
     assert!(learned > plain + 3.0, "{learned} dB against {plain} dB");
 }
+
+#[test]
+fn refining_improves_a_rough_estimate() {
+    let rate = rate(16_000);
+    let (clean, gap) = (chord(rate), 6000..6400);
+    let mut track = Track::with_gaps(clean.clone(), [gap.clone()]);
+    gap.for_each(|n| track.samples[n] = 0.7 * clean[n]);
+    let before = sdr_db(&clean, &track);
+    refine(&mut track, rate, &Cancel::default());
+    let after = sdr_db(&clean, &track);
+    assert!(after > before + 6.0, "{before} dB became {after} dB");
+}

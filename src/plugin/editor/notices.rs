@@ -22,7 +22,7 @@ pub struct Notices {
     pub message: Option<Message>,
     /// How many gaps had missed their repair when the notice was last dismissed.
     acknowledged: usize,
-    /// The same for marks and dropouts that were passed over.
+    /// The same for marks that were passed over.
     acknowledged_drops: u64,
     /// Lookahead and Method in the last frame. Advice about earlier settings is withdrawn.
     settings: Option<(f32, Method)>,
@@ -56,7 +56,7 @@ impl Notices {
                 self.acknowledged_drops = gaps.status.dropped;
             }
             let text = "Free some processor time. A bounce misses none.";
-            say(ui, "Some gaps were passed over.", text, theme::BAD);
+            say(ui, "Some marks were passed over.", text, theme::BAD);
         }
         if params.listen.value() == Listen::Difference {
             let ui = &mut bar(ui, space, theme::ACCENT);

@@ -125,7 +125,7 @@ impl Planner {
         match lead.subject {
             Subject::Candidate(candidate) => {
                 if let Verdict::Dropout(finding) = self.examine(lead.channel, candidate) {
-                    self.accept(lead.channel, finding);
+                    self.confirm(lead.channel, candidate, finding);
                 }
             }
             Subject::Snap {
@@ -148,7 +148,7 @@ impl Planner {
                     Verdict::Dropout(finding)
                         if finding.end.is_some_and(|end| end <= certain_before) =>
                     {
-                        self.accept(lead.channel, finding);
+                        self.confirm(lead.channel, candidate, finding);
                         continue;
                     }
                     Verdict::Dropout(Finding { start, end, .. }) => {
@@ -201,6 +201,20 @@ impl Planner {
         self.look(candidate.start, self.now, examine)
             .filter(|verdict| !is_marked(verdict))
             .unwrap_or(Verdict::Clean)
+    }
+
+    /// Accepts a finding. A dip in one channel is evidence for the others, so they get another look.
+    fn confirm(&mut self, channel: usize, candidate: Candidate, finding: Finding) {
+        self.accept(channel, finding);
+        if let kind @ (Kind::Mute | Kind::Blurred) = finding.kind {
+            for other in (0..self.claims.len()).filter(|&other| other != channel) {
+                if let Verdict::Dropout(finding) =
+                    self.examine(other, Candidate { kind, ..candidate })
+                {
+                    self.accept(other, finding);
+                }
+            }
+        }
     }
 
     fn accept(&mut self, channel: usize, finding: Finding) {

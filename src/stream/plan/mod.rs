@@ -75,9 +75,9 @@ impl Planner {
         }
     }
 
-    pub fn receive(&mut self, events: impl Iterator<Item = Timed>) {
+    pub fn receive(&mut self, events: Vec<Timed>) {
         self.events.extend(events);
-        // The scan raises a block's candidates channel by channel.
+        // The scan raises candidates channel by channel.
         self.events
             .make_contiguous()
             .sort_by_key(|event| event.time);

@@ -221,3 +221,20 @@ fn a_slide_moves_positions_but_no_repair() {
     assert_eq!(slid, detecting().bounce_marked(&input, &[]));
     assert_eq!(rig.gaps(), [(9_003..9_323, Outcome::Repaired)]);
 }
+
+#[test]
+fn detection_can_be_switched_on_and_off_in_mid_stream() {
+    let input = erased(
+        erased(erased(music(1, 60_000), GAP), 25_000..25_320),
+        45_000..45_320,
+    );
+    let mut rig = rig();
+    rig.bounce(&input, |engine, position| {
+        engine.set(Settings {
+            detect: (15_000..26_000).contains(&position),
+            ..Settings::default()
+        });
+        100
+    });
+    assert_eq!(rig.gaps(), [(25_000..25_320, Outcome::Repaired)]);
+}

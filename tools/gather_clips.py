@@ -1,0 +1,140 @@
+#!/usr/bin/env python3
+"""Makes the clips that Auto's networks learn from, out of Debian 12 packages.
+
+Needs apt-get, ffmpeg, fluidsynth and fluid-soundfont-gm, and numpy, soundfile and mido.
+"""
+
+import argparse
+import random
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import mido
+import numpy as np
+import soundfile
+
+CLIP_S = 14
+ALL_SOUND_OFF = 120
+SOUNDFONT = "/usr/share/sounds/sf2/FluidR3_GM.sf2"
+MUSIC = """wesnoth-1.16-music hedgewars-data singularity-music drascula-music supertux-data
+    hyperrogue-music warzone2100-music extremetuxracer-data""".split()
+SCORES = ["openttd-openmsx", "planetblupi-music-midi"]
+# Each package, the files in it that are speech, and the number of clips to join from them.
+SPEECH = [
+    *(
+        (f"asterisk-core-sounds-{language}-g722", "*.g722", 12)
+        for language in ("en", "fr", "it", "ru")
+    ),
+    ("fillets-ng-data-cs", "*.ogg", 45),
+    ("fillets-ng-data-nl", "*.ogg", 35),
+    ("hedgewars-data", "voices/*/*.ogg", 40),
+    ("ktuberling-data", "*.ogg", 35),
+]
+# Smaller files in a game are sound effects.
+LEAST_TRACK_BYTES = 700_000
+# General MIDI's keyboards, mallets, guitars, basses, strings, voices, brass and woodwind.
+INSTRUMENTS = range(80)
+
+
+def unpacked(package: str, pattern: str, work: Path) -> list[Path]:
+    folder = work / package
+    if not folder.exists():
+        subprocess.run(["apt-get", "download", "-qq", package], cwd=work, check=True)
+        subprocess.run(["dpkg", "-x", next(work.glob(f"{package}_*.deb")), folder], check=True)
+    return sorted(path for path in folder.rglob(pattern) if not path.is_symlink())
+
+
+def ffmpeg(clip: Path, *arguments: str | Path) -> None:
+    command = ["ffmpeg", "-nostdin", "-v", "error", "-y", *arguments]
+    subprocess.run([*command, "-t", str(CLIP_S), "-ac", "1", clip], check=True)
+
+
+def render(score: mido.MidiFile, clip: Path, work: Path) -> None:
+    score.save(work / "score.mid")
+    rate = random.choice(["44100", "48000"])
+    options = ["-niq", "-g", "0.6", "-r", rate, "-F", work / "score.wav"]
+    subprocess.run(["fluidsynth", *options, SOUNDFONT, work / "score.mid"], check=True)
+    ffmpeg(clip, "-i", work / "score.wav")
+
+
+def single_track(messages: Iterator[tuple[float, mido.Message]]) -> mido.MidiFile:
+    """A score of messages with their times in seconds, at the default of 960 ticks a second."""
+    track, last = mido.MidiTrack(), 0
+    for time_s, message in sorted(messages, key=lambda pair: pair[0]):
+        track.append(message.copy(time=round(960 * time_s) - last))
+        last = round(960 * time_s)
+    # The synthesiser renders for as long as any note is held.
+    track.extend(
+        mido.Message("control_change", channel=n, control=ALL_SOUND_OFF) for n in range(16)
+    )
+    return mido.MidiFile(tracks=[track])
+
+
+def solo(instrument: int) -> Iterator[tuple[float, mido.Message]]:
+    """One to three voices that wander up and down, slowly or fast, in a dry or a live room."""
+    yield 0, mido.Message("program_change", program=instrument)
+    yield 0, mido.Message("control_change", control=91, value=random.randint(10, 120))
+    beat_s = random.choice([0.15, 0.3, 0.5, 0.9])
+    for _ in range(random.choice([1, 1, 2, 3])):
+        time_s, note = 0.0, random.randint(45, 84)
+        while time_s < CLIP_S:
+            note = min(96, max(36, note + random.randint(-4, 4)))
+            yield time_s, mido.Message("note_on", note=note, velocity=random.randint(55, 115))
+            time_s += beat_s * random.choice([1, 1, 2, 3])
+            yield time_s, mido.Message("note_off", note=note)
+
+
+def opening(path: Path) -> Iterator[tuple[float, mido.Message]]:
+    time_s = 0.0
+    for message in mido.MidiFile(path, clip=True):
+        time_s += message.time
+        if time_s < CLIP_S and not message.is_meta:
+            yield time_s, message
+
+
+def speech(files: list[Path], clip: Path) -> None:
+    """Joins recordings that lie side by side, and so mostly share a speaker."""
+    first = random.randrange(len(files) - 16)
+    inputs = [word for path in files[first : first + 16] for word in ("-i", path)]
+    rate = ["-ar", "16000"] if random.random() < 0.25 else []
+    ffmpeg(clip, *inputs, "-filter_complex", "concat=n=16:v=0:a=1", *rate)
+
+
+def gather(clips: Path, work: Path) -> None:
+    for package in MUSIC:
+        tracks = unpacked(package, "*.ogg", work) + unpacked(package, "*.opus", work)
+        for index, track in enumerate(t for t in tracks if t.stat().st_size > LEAST_TRACK_BYTES):
+            rate = soundfile.info(track).samplerate
+            audio = soundfile.read(track, frames=50 * rate, always_2d=True)[0].mean(1)
+            for start_s in (4, 35) if index % 2 else (20,):
+                excerpt = audio[start_s * rate :][: CLIP_S * rate]
+                soundfile.write(clips / f"{package}-{index}-{start_s}.wav", excerpt, rate)
+    for package in SCORES:
+        for index, path in enumerate(unpacked(package, "*.mid", work)):
+            render(single_track(opening(path)), clips / f"{package}-{index}.wav", work)
+    for index, instrument in enumerate(2 * list(INSTRUMENTS)):
+        render(single_track(solo(instrument)), clips / f"solo-{index}.wav", work)
+    for package, pattern, count in SPEECH:
+        files = unpacked(package, pattern, work)
+        for index in range(count):
+            speech(files, clips / f"speech-{package}-{index}.wav")
+    for clip in clips.glob("*.wav"):
+        audio, rate = soundfile.read(clip)
+        if len(audio) < 5 * rate or np.std(audio) < 1e-3:
+            clip.unlink()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clips", type=Path, help="the folder to write them to")
+    clips = parser.parse_args().clips
+    clips.mkdir(parents=True, exist_ok=True)
+    random.seed(0)
+    with tempfile.TemporaryDirectory() as work:
+        gather(clips, Path(work))
+
+
+if __name__ == "__main__":
+    main()
