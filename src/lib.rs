@@ -1,4 +1,24 @@
 //! Lacuna finds audio dropouts and rebuilds them.
+//!
+//! ```
+//! use lacuna::dsp::SampleRate;
+//! use lacuna::stream::{self, DEFAULT_LOOKAHEAD_MS, Format, Settings};
+//!
+//! let chord = |n: usize| 0.3 * (n as f32 * 0.031).sin() + 0.2 * (n as f32 * 0.047).sin();
+//! let mut audio = vec![(0..96_000).map(chord).collect::<Vec<f32>>()];
+//! audio[0][50_000..50_960].fill(0.0);
+//!
+//! let format = Format::new(SampleRate::new(48_000)?, 1, DEFAULT_LOOKAHEAD_MS)?;
+//! let gaps = stream::repair(&mut audio, format, Settings::default(), Vec::new());
+//!
+//! assert_eq!((gaps[0].start, gaps[0].end), (50_000, 50_960));
+//! assert!((audio[0][50_480] - chord(50_480)).abs() < 0.01);
+//! assert_eq!(audio[0][49_000], chord(49_000));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Start with [`stream`], which serves clips, files and real time. [`detect`], [`inpaint`] and
+//! [`dsp`] are its parts. With `default-features = false` the crate holds only these four.
 
 #[cfg(feature = "marks")]
 pub mod files;

@@ -20,9 +20,9 @@ mod texture;
 pub use excerpt::{Cancel, Excerpt, Track};
 pub use method::{Method, UnknownMethod};
 
-/// By default, shaped noise raises a fill to this share of its neighbours' power. Speech scores
-/// best on PESQ from 0.2 to 0.35; more keeps band levels truer, but costs SDR fast.
-pub const DEFAULT_TEXTURE: f32 = 0.25;
+/// By default, texture raises a fill to this share of its neighbours' power. PESQ is level from
+/// 0.15 to 0.3; more keeps band levels truer, but costs SDR.
+pub const DEFAULT_TEXTURE: f32 = 0.2;
 
 /// What the user chose for a repair.
 #[derive(Clone, Copy, Debug, PartialEq)]

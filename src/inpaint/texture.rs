@@ -1,10 +1,12 @@
-//! Shaped noise for the energy that prediction cannot supply.
+//! Supplies the energy that prediction cannot.
 //!
 //! A least-squares fill holds only the predictable part of the sound, so it dips and turns dull.
-//! The noise is a sample of what a model of the context cannot predict: it vanishes at both seams
-//! and around tones that the model resolves. It is let in only where the fill falls short of its neighbours' level.
+//! Where it falls short of its neighbours' level, it is first raised, which keeps a voice voiced,
+//! and then topped up with noise. The noise is a sample of what a model of the context cannot
+//! predict, and bounds both steps: it vanishes at the seams and around tones that the model resolves.
 
 use super::cells::{Cells, energy};
+use super::fade::rise;
 use super::noise::Noise;
 use super::quick;
 use super::site::{Scale, Site};
@@ -25,6 +27,14 @@ const CONTEXT_MS: f32 = 30.0;
 
 /// How much sooner the highs are restored than the lows, where a dip is heard less and noise more.
 const TILT: f32 = 0.2;
+
+/// The fill itself is raised to this many times the share that noise reaches, but by at most 6 dB.
+const OWN_SHARE: f32 = 2.0;
+const MOST_GAIN: f32 = 2.0;
+
+/// Levels are interpolated in this power: nearly in decibels, so that a hit on one side casts
+/// little before or after it, yet silence on one side does not empty the gap.
+const LEVEL_POWER: f32 = 0.15;
 
 /// Raises the site's fill to `amount` of the power that its neighbours suggest, as of 1 kHz.
 /// `origin` is the position of the track's first sample.
@@ -48,27 +58,31 @@ pub fn add(site: &mut Site, rate: SampleRate, amount: f32, noise: Noise, origin:
     let shares: Vec<f32> = (cells.bands.iter())
         .map(|bins| amount.powf(cells.khz(bins).powf(-TILT)))
         .collect();
-    let mut shaped = vec![0.0; gap.len()];
+    let own_share = (OWN_SHARE * amount).min(1.0);
+    let [mut shaped, mut raised] = [(); 2].map(|()| vec![0.0; gap.len()]);
     for centre in (0..gap.len() + hop).step_by(hop) {
         let along = (centre as f32 / gap.len() as f32).min(1.0);
-        let present = cells.levels(site.samples, (gap.start + centre) as isize);
-        let mut spectrum = cells.spectrum(&unpredictable, centre as isize);
+        let mut fill = cells.spectrum(site.samples, (gap.start + centre) as isize);
+        let mut noise = cells.spectrum(&unpredictable, centre as isize);
         for (band, bins) in cells.bands.iter().enumerate() {
-            // Midway in decibels, so that a hit on one side casts little noise before or after it.
-            let expected = first[band].powf(1.0 - along) * last[band].powf(along);
-            let missing = (shares[band] * expected - present[band]).max(0.0);
-            let bins = &mut spectrum[bins.clone()];
-            let gain = (missing / (energy(bins) + f32::MIN_POSITIVE))
-                .min(1.0)
-                .sqrt();
-            bins.iter_mut().for_each(|bin| *bin *= gain);
+            let [from, to] = [first[band], last[band]].map(|level| level.powf(LEVEL_POWER));
+            let expected = (from + along * (to - from)).powf(LEVEL_POWER.recip());
+            let (fill, noise) = (&mut fill[bins.clone()], &mut noise[bins.clone()]);
+            let [present, unknown] = [&*fill, noise].map(|bins| energy(bins) + f32::MIN_POSITIVE);
+            let most = MOST_GAIN.min(1.0 + (unknown / present).sqrt());
+            let gain = (own_share * expected / present).sqrt().min(most).max(1.0);
+            fill.iter_mut().for_each(|bin| *bin *= gain - 1.0);
+            let missing = (shares[band] * expected - gain * gain * present).max(0.0);
+            let gain = (missing / unknown).min(1.0).sqrt();
+            noise.iter_mut().for_each(|bin| *bin *= gain);
         }
-        cells.add(&mut shaped, centre as isize, spectrum);
+        cells.add(&mut shaped, centre as isize, noise);
+        cells.add(&mut raised, centre as isize, fill);
     }
-    site.samples[gap]
-        .iter_mut()
-        .zip(shaped)
-        .for_each(|(sample, noise)| *sample += noise);
+    for (index, sample) in site.samples[gap.clone()].iter_mut().enumerate() {
+        let from_seam = index.min(gap.len() - 1 - index);
+        *sample += shaped[index] + rise(from_seam, 2 * hop) * raised[index];
+    }
 }
 
 /// Noise through a model of the context, less what the model can tell from the audio after it.

@@ -98,7 +98,7 @@ fn dense_loss_is_rebuilt_without_clean_context() {
         } else {
             clean.len() - period
         };
-        let gaps: Vec<_> = (100..end)
+        let gaps: Vec<_> = (period.clamp(100, 1000)..end)
             .step_by(period)
             .map(|start| start..start + len)
             .collect();
@@ -124,7 +124,7 @@ fn gaps_at_both_ends_of_the_audio_are_extrapolated() {
 fn less_look_ahead_degrades_to_extrapolation_without_a_click() {
     let clean = synthesise(1200, HZ, chord);
     for lookahead_ms in [5.0, 20.0, 50.0, 100.0, 250.0] {
-        for (gap, least_db) in [(span(600..610), 20.0), (span(600..660), 1.0)] {
+        for (gap, least_db) in [(span(600..610), 12.0), (span(600..660), 8.0)] {
             let repaired = Setup {
                 lookahead_ms,
                 ..PLAIN
@@ -132,7 +132,7 @@ fn less_look_ahead_degrades_to_extrapolation_without_a_click() {
             .repair(&clean, &gap);
             let what = format!("{} samples at {lookahead_ms} ms", gap.len());
             expect(&what, sdr_db(&clean, &repaired, &[gap]), least_db..);
-            expect(&what, sharpest(&repaired) / sharpest(&clean), ..8.0);
+            expect(&what, sharpest(&repaired) / sharpest(&clean), ..3.0);
         }
     }
 }

@@ -62,7 +62,7 @@ fn no_piece_or_seam_of_a_long_gap_clicks() {
         expect(
             &format!("{ms} ms at {lookahead_ms}"),
             sharpest(&repaired) / sharpest(&clean),
-            ..8.0,
+            ..3.0,
         );
     }
 }

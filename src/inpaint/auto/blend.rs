@@ -11,9 +11,11 @@ use crate::inpaint::site::{Site, peak};
 /// Above its band the quick fill stays, so the cost hardly grows with the rate.
 const WIDE_HZ: u32 = 22_050;
 
-/// The rate drops further, down to this, to keep a long gap under so many samples.
+/// The rate drops further, down to this, to keep a long gap under so many samples. A solve costs
+/// their square, and a brief effort has little time.
 const NARROWEST_HZ: u32 = 7_000;
-const MOST_UNKNOWNS: usize = 1_700;
+const BRIEF_UNKNOWNS: usize = 900;
+const THOROUGH_UNKNOWNS: usize = 1_700;
 
 /// How much audio before and after a gap the candidates of each effort use.
 pub const BRIEF_REACH_MS: [f32; 2] = [200.0, 200.0];
@@ -35,10 +37,9 @@ pub struct Stage {
 impl Stage {
     /// Copies a site whose gap holds the quick fill. There is nothing to blend in silence.
     pub fn new(site: &Site, rate: SampleRate, effort: Effort) -> Option<Self> {
-        let reach_ms = if effort == Effort::Brief {
-            BRIEF_REACH_MS
-        } else {
-            THOROUGH_REACH_MS
+        let (reach_ms, most_unknowns) = match effort {
+            Effort::Brief => (BRIEF_REACH_MS, BRIEF_UNKNOWNS),
+            Effort::Thorough => (THOROUGH_REACH_MS, THOROUGH_UNKNOWNS),
         };
         let [before, after] = reach_ms.map(|ms| rate.samples(ms));
         let window = site.window(before).start..site.window(after).end;
@@ -62,7 +63,7 @@ impl Stage {
             hz: rate.hz() as f32,
         };
         let factor = ((rate.hz() / WIDE_HZ) as usize)
-            .max(site.gap.len().div_ceil(MOST_UNKNOWNS))
+            .max(site.gap.len().div_ceil(most_unknowns))
             .min((rate.hz() / NARROWEST_HZ) as usize);
         let wide = full.decimated(factor);
         Some(Self { full, wide, level })
