@@ -55,13 +55,14 @@ fn play(tracks: &mut [Track], block: usize) -> Vec<Duration> {
     let callback = |first: usize| {
         let due = started + Duration::from_secs(first as u64) / rate_hz;
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
-        let cpu = ThreadTime::now();
+        // Reading this clock is a system call, which takes a good part of a callback's time.
+        let [earlier, cpu] = [(); 2].map(|()| ThreadTime::now());
         for track in tracks.iter_mut() {
             track
                 .host
                 .process(&mut track.audio, first..frames.min(first + block));
         }
-        cpu.elapsed()
+        cpu.elapsed().saturating_sub(cpu.duration_since(earlier))
     };
     let mut times: Vec<_> = (0..frames).step_by(block).map(callback).collect();
     times.sort();
@@ -82,7 +83,7 @@ fn bounce(clip: &Clip, method: Method) -> Vec<Vec<f32>> {
     audio
 }
 
-/// The audio thread's cost. The host's copying and the clock's own cost are included.
+/// The audio thread's cost. The host's copying is included.
 pub fn callback(_: Scale) {
     let stereo = || Clip::music(RATE_HZ, 2, 10);
     let cases = [

@@ -127,6 +127,8 @@ fn run_at(clip: &Clip, at: usize) -> Option<(Range<usize>, Kind)> {
 fn is_stepped(clip: &Clip, run: &Range<usize>) -> bool {
     /// Half a period of the lowest notes.
     const LONGEST_STEP_MS: f32 = 15.0;
+    /// Silences nearby may be more dropouts, so they must take half the time, as in a rectified wave.
+    const SILENCE_WEIGHT: f32 = 0.7;
     let adjacent = [clip.before(run.start, 24), clip.after(run.end, 24)];
     if adjacent.iter().any(|side| repeat_share(side) > 0.7) {
         return true;
@@ -136,11 +138,12 @@ fn is_stepped(clip: &Clip, run: &Range<usize>) -> bool {
     }
     let alike = (run.len() / 8).clamp(2, 16)..4 * run.len().max(16);
     let [before, after] = clip.sides(run, NEARBY_MS).map(|side| {
-        let lengths = side.chunk_by(|a, b| a == b).map(<[f32]>::len);
-        lengths
-            .filter(|length| alike.contains(length))
-            .sum::<usize>() as f32
-            / clip.rate.samples(NEARBY_MS) as f32
+        let flats = side
+            .chunk_by(|a, b| a == b)
+            .filter(|flat| alike.contains(&flat.len()));
+        let weight = |flat: &[f32]| if flat[0] == 0.0 { SILENCE_WEIGHT } else { 1.0 };
+        let total: f32 = flats.map(|flat| weight(flat) * flat.len() as f32).sum();
+        total / clip.rate.samples(NEARBY_MS) as f32
     });
     before.max(after) > 0.3
 }

@@ -324,3 +324,12 @@ fn periodic_and_dense_gaps() {
         }
     }
 }
+
+#[test]
+fn packets_that_are_lost_close_together() {
+    let mut audio = music(48_000, 2000.0, 1);
+    let gaps = [70, 85, 100, 102, 105, 112].map(|packet| 480 * packet..480 * (packet + 1));
+    gaps.iter().for_each(|gap| audio[gap.clone()].fill(0.0));
+    let found: Vec<_> = findings(48_000, audio).iter().map(span).collect();
+    assert_eq!(found, gaps);
+}
