@@ -105,7 +105,7 @@ pub struct Repair {
     /// The fade on each side of a gap, at most a tenth of the gap; with 0 only the gap changes
     #[arg(long, value_name = "MS", default_value_t = Settings::default().crossfade_ms, value_parser = within(CROSSFADE_MS))]
     pub crossfade: f32,
-    /// How much shaped noise makes up for what cannot be predicted
+    /// How much of the level that cannot be predicted is restored, mostly by shaped noise
     #[arg(long, value_name = "PERCENT", default_value_t = to_percent(Settings::default().texture), value_parser = within(PERCENT))]
     pub texture: f32,
     #[command(flatten)]

@@ -1,5 +1,7 @@
 //! Dot products and scaled sums. They inline into a kernel, and so use the SIMD that it chose.
 
+use std::ops::{AddAssign, Mul};
+
 use pulp::Simd;
 
 /// The dot product over the length of the shorter slice.
@@ -26,23 +28,30 @@ pub fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     simd.reduce_sum_f64s(simd.add_f64s(halves[0], halves[1])) + tail
 }
 
-/// The dot product over the length of the shorter slice, for vectors too short to choose SIMD for.
+/// The same in single precision.
 #[inline(always)]
 pub fn dot_f32(a: &[f32], b: &[f32]) -> f32 {
     let len = a.len().min(b.len());
-    let ((a, a_tail), (b, b_tail)) = (a[..len].as_chunks::<4>(), b[..len].as_chunks::<4>());
-    let mut sums = [0.0; 4];
+    let ((a, a_tail), (b, b_tail)) = (a[..len].as_chunks::<16>(), b[..len].as_chunks::<16>());
+    // Separate sums let the compiler use SIMD, which it may not do by reordering one sum.
+    let mut sums = [0.0; 16];
     for (a, b) in a.iter().zip(b) {
-        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+        for lane in 0..16 {
+            sums[lane] += a[lane] * b[lane];
+        }
     }
-    let tail: f32 = a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum();
-    (sums[0] + sums[2]) + (sums[1] + sums[3]) + tail
+    for width in [8, 4, 2, 1] {
+        for lane in 0..width {
+            sums[lane] += sums[lane + width];
+        }
+    }
+    sums[0] + a_tail.iter().zip(b_tail).map(|(a, b)| a * b).sum::<f32>()
 }
 
 /// Adds `gain` times `source` to `target`, over the length of the shorter.
 #[inline(always)]
-pub fn add_scaled(target: &mut [f64], gain: f64, source: &[f64]) {
-    for (target, source) in target.iter_mut().zip(source) {
+pub fn add_scaled<T: Copy + AddAssign + Mul<Output = T>>(target: &mut [T], gain: T, source: &[T]) {
+    for (target, &source) in target.iter_mut().zip(source) {
         *target += gain * source;
     }
 }

@@ -7,6 +7,8 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::Solve;
 use faer::{Accum, MatMut, MatRef, Par, Side};
 
+use super::dot_f32 as dot;
+
 /// Added to a diagonal, as a share of it, to outweigh the rounding errors of a Gram matrix.
 const JITTER: f32 = 1e-5;
 
@@ -163,33 +165,6 @@ impl IndexMut<(usize, usize)> for Matrix {
 /// Writes or adds the product of two matrices to `out`.
 pub fn multiply(out: MatMut<f32>, accumulate: Accum, left: MatRef<f32>, right: MatRef<f32>) {
     matmul(out, accumulate, left, right, 1.0, Par::Seq);
-}
-
-/// The inner product of two vectors of one length.
-#[inline(always)]
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    // Separate sums let the compiler use SIMD, which it may not do by reordering one sum.
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let mut sums = [0.0; 16];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..16 {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    for width in [8, 4, 2, 1] {
-        for lane in 0..width {
-            sums[lane] += sums[lane + width];
-        }
-    }
-    sums[0] + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
-}
-
-/// Adds `gain` times `source` to `target`.
-#[inline(always)]
-pub fn add_scaled(target: &mut [f32], gain: f32, source: &[f32]) {
-    for (target, source) in target.iter_mut().zip(source) {
-        *target += gain * source;
-    }
 }
 
 /// Scales a vector to a norm of one, unless it is zero.

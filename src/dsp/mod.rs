@@ -14,5 +14,5 @@ pub mod resample;
 pub mod spans;
 pub mod toeplitz;
 
-pub use lanes::dot_f32;
+pub use lanes::{add_scaled, dot_f32};
 pub use rate::{SampleRate, UnsupportedRate};

@@ -29,7 +29,7 @@ pub const DEFAULT_TEXTURE: f32 = 0.2;
 pub struct Options {
     /// How to rebuild.
     pub method: Method,
-    /// How much shaped noise to add, from 0 to 1.
+    /// How much unpredictable energy to restore, from 0 to 1.
     pub texture: f32,
 }
 

@@ -117,7 +117,7 @@ pub struct LacunaParams {
     /// The fade on each side of a gap, in milliseconds.
     #[id = "crossfade"]
     pub crossfade: FloatParam,
-    /// How much shaped noise to add, in percent.
+    /// How much unpredictable energy to restore, in percent.
     #[id = "texture"]
     pub texture: FloatParam,
     /// What to play.

@@ -80,7 +80,7 @@ pub struct Settings {
     pub method: Method,
     /// The fade on each side of a gap, though never more than a tenth of the gap.
     pub crossfade_ms: f32,
-    /// From 0 to 1: how much shaped noise makes up for what cannot be predicted.
+    /// From 0 to 1: how much of the level that cannot be predicted is restored.
     pub texture: f32,
 }
 

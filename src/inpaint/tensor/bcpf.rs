@@ -4,7 +4,8 @@
 use super::Model;
 use super::cp::{Factors, Moments, fit_frames, row_squares, set_rows};
 use super::data::Tensor;
-use crate::dsp::matrix::{Matrix, add_scaled, dot};
+use crate::dsp::matrix::Matrix;
+use crate::dsp::{add_scaled, dot_f32 as dot};
 use crate::inpaint::Cancel;
 
 /// The shape and rate of the Gamma priors, small enough to say nothing.

@@ -3,7 +3,8 @@
 use pulp::Arch;
 
 use super::data::{Run, Tensor};
-use crate::dsp::matrix::{Matrix, add_scaled, dot};
+use crate::dsp::matrix::Matrix;
+use crate::dsp::{add_scaled, dot_f32 as dot};
 
 /// Components that a model starts with. 64 gain under 0.1 dB on frames as short as ours.
 pub const RANK: usize = 48;

@@ -8,7 +8,8 @@ use faer::Accum;
 use super::Model;
 use super::cp::{Factors, Moments, RANK, fit_frames, row_squares};
 use super::data::Tensor;
-use crate::dsp::matrix::{Matrix, add_scaled, dot, multiply};
+use crate::dsp::matrix::{Matrix, multiply};
+use crate::dsp::{add_scaled, dot_f32 as dot};
 use crate::inpaint::Cancel;
 
 /// The ridge for one frame. Without it, components grow without bound in what is missing.

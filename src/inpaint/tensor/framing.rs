@@ -5,7 +5,8 @@ use std::f32::consts::PI;
 use std::ops::Range;
 
 use super::data::{Frame, Run};
-use crate::dsp::matrix::{Matrix, dot};
+use crate::dsp::dot_f32 as dot;
+use crate::dsp::matrix::Matrix;
 use crate::dsp::spans;
 use crate::inpaint::{Excerpt, Track};
 

@@ -8,7 +8,8 @@ use pulp::Arch;
 use super::Model;
 use super::data::Tensor;
 use super::pursuit::Pursuit;
-use crate::dsp::matrix::{Matrix, Mode, add_scaled, dot, normalise};
+use crate::dsp::matrix::{Matrix, Mode, normalise};
+use crate::dsp::{add_scaled, dot_f32 as dot};
 use crate::inpaint::Cancel;
 
 /// Rows of consecutive samples in a patch. More restrict the waveforms and gain nothing.

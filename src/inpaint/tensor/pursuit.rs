@@ -3,7 +3,8 @@
 use faer::{Accum, MatRef};
 
 use super::data::Tensor;
-use crate::dsp::matrix::{Matrix, add_scaled, dot, multiply, normalise};
+use crate::dsp::matrix::{Matrix, multiply, normalise};
+use crate::dsp::{add_scaled, dot_f32 as dot};
 
 /// Atoms in a patch for each of its entries: the paper's best ρ.
 const SPARSITY: f32 = 0.2;

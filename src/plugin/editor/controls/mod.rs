@@ -66,7 +66,7 @@ const GROUPS: [(&str, &[Slot]); 4] = [
             Slot {
                 width: 54.0,
                 label: "Texture",
-                help: "Adds shaped noise for what cannot be predicted, so that long repairs do not turn dull.",
+                help: "Restores the level of what cannot be predicted, so that long repairs do not turn dull.",
                 show: |place, params| place.knob(&params.texture),
             },
         ],
