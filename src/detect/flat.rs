@@ -68,10 +68,11 @@ fn examine_silence(
     // A sound that is faded out or in has one soft edge, as a cut near a zero crossing has.
     let soft = 4.0 * grade(cut, -16.0, -30.0) + 2.0 * grade(resumption, -14.0, -28.0);
     let soft = if is_shared { 0.0 } else { soft };
-    let (gap, kind, proof) = if let Some(cut) = inserted::find(suspect, clip, &run, &predictor) {
-        (cut, Kind::Inserted, inserted::POINTS)
-    } else if let Some(gap) = flank::widen(clip, &run) {
+    // Flanks come first, since noise on both sides would join up like one sound.
+    let (gap, kind, proof) = if let Some(gap) = flank::widen(clip, &run) {
         (gap, Kind::Flanked, 0.0)
+    } else if let Some(cut) = inserted::find(suspect, clip, &run, &predictor) {
+        (cut, Kind::Inserted, inserted::POINTS)
     } else {
         (run, kind, 0.0)
     };

@@ -31,9 +31,12 @@ pub fn fill(
         _ => LONGEST_SPARSE_MS,
     });
     memories.resize_with(excerpt.tracks.len(), Default::default);
+    let mut in_pieces = false;
     for (track, memory) in excerpt.tracks.iter_mut().zip(&*memories) {
-        if let Some(first) = track.wanted.first() {
-            reopen(track, memory.predicted(place(first).start));
+        let first = track.wanted.first();
+        if let Some(count @ 1..) = first.map(|first| memory.predicted(place(first).start)) {
+            reopen(track, count);
+            in_pieces = true;
         }
     }
     let noises: Vec<_> = (0..excerpt.tracks.len())
@@ -53,7 +56,7 @@ pub fn fill(
         track.wanted = short;
         outages.push(long);
     }
-    run(excerpt, options.method, cancel);
+    run(excerpt, options.method, in_pieces, cancel);
     for (channel, track) in excerpt.tracks.iter_mut().enumerate() {
         let (memory, noise, texture) = (&mut memories[channel], noises[channel], options.texture);
         if texture > 0.0 {
@@ -111,12 +114,16 @@ fn remaining(track: &Track, wanted: &Range<usize>) -> Option<usize> {
     (lost.end < track.samples.len()).then(|| lost.len())
 }
 
-fn run(excerpt: &mut Excerpt, method: Method, cancel: &Cancel) {
+fn run(excerpt: &mut Excerpt, method: Method, in_pieces: bool, cancel: &Cancel) {
     let channels = excerpt
         .tracks
         .iter()
         .filter(|track| !track.wanted.is_empty())
         .count();
+    let workload = auto::Workload {
+        channels,
+        in_pieces,
+    };
     let variant = spain::Variant {
         synthesis: matches!(method, Method::SSpainLearned | Method::SSpainMod),
         learned: matches!(method, Method::ASpainLearned | Method::SSpainLearned),
@@ -127,7 +134,7 @@ fn run(excerpt: &mut Excerpt, method: Method, cancel: &Cancel) {
         .filter(|track| !track.wanted.is_empty())
     {
         match method {
-            Method::Auto => auto::fill(track, excerpt.rate, channels, cancel),
+            Method::Auto => auto::fill(track, excerpt.rate, workload, cancel),
             Method::Janssen => janssen::fill(track, excerpt.rate, cancel),
             _ => spain::fill(track, excerpt.rate, variant, cancel),
         }

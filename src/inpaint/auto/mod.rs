@@ -40,9 +40,17 @@ const THOROUGH_SIDE_MS: f32 = 2.0 * evidence::LONGEST_MARGIN_MS;
 const LEAST_PAST_MS: f32 = 5.0;
 const LEAST_GAP_MS: f32 = 1.5;
 
-/// Rebuilds the wanted spans of one of `channels` tracks that are being rebuilt. They all count
-/// as filled or still as wanted afterwards.
-pub fn fill(track: &mut Track, rate: SampleRate, channels: usize, cancel: &Cancel) {
+/// What else the time for a repair must cover.
+#[derive(Clone, Copy)]
+pub struct Workload {
+    /// The tracks that are being rebuilt.
+    pub channels: usize,
+    /// Whether a gap comes in pieces, which only happens when the look-ahead is short.
+    pub in_pieces: bool,
+}
+
+/// Rebuilds the wanted spans of one track. They all count as filled or still as wanted afterwards.
+pub fn fill(track: &mut Track, rate: SampleRate, workload: Workload, cancel: &Cancel) {
     let (crowded, apart): (Vec<_>, _) = track.wanted.iter().cloned().partition(|wanted| {
         let index = track.lost.partition_point(|lost| lost.start < wanted.start);
         track.lost[index] == *wanted && crowd::includes(track, index, rate)
@@ -56,13 +64,13 @@ pub fn fill(track: &mut Track, rate: SampleRate, channels: usize, cancel: &Cance
         let mut site = site.before_any_hit(rate);
         quick::fill_site(&mut site, rate);
         if !cancel.is_requested() {
-            improve(&mut site, rate, channels);
+            improve(&mut site, rate, workload);
         }
     });
 }
 
-fn improve(site: &mut Site, rate: SampleRate, channels: usize) {
-    if let Some(effort) = effort(site, rate, channels) {
+fn improve(site: &mut Site, rate: SampleRate, workload: Workload) {
+    if let Some(effort) = effort(site, rate, workload) {
         blend::improve(site, rate, effort);
     } else if site.gap.start < rate.samples(LEAST_PAST_MS) {
         // With no past, run time backwards: the networks know a missing future.
@@ -74,14 +82,14 @@ fn improve(site: &mut Site, rate: SampleRate, channels: usize) {
             hz: rate.hz() as f32,
         };
         let mut backwards = forwards.reversed();
-        if let Some(effort) = effort(&backwards.site(), rate, channels) {
+        if let Some(effort) = effort(&backwards.site(), rate, workload) {
             blend::improve(&mut backwards.site(), rate, effort);
             site.samples[site.gap.clone()].copy_from_slice(backwards.reversed().fill());
         }
     }
 }
 
-fn effort(site: &Site, rate: SampleRate, channels: usize) -> Option<Effort> {
+fn effort(site: &Site, rate: SampleRate, workload: Workload) -> Option<Effort> {
     let (gap, side) = (&site.gap, rate.samples(THOROUGH_SIDE_MS));
     if gap.start < rate.samples(LEAST_PAST_MS) || gap.len() < rate.samples(LEAST_GAP_MS) {
         return None;
@@ -93,9 +101,10 @@ fn effort(site: &Site, rate: SampleRate, channels: usize) -> Option<Effort> {
             .sum();
         10 * recorded >= 9 * window.len()
     };
-    let room = rate.samples(THOROUGH_ROOM_MS) * channels.max(2);
+    let room = rate.samples(THOROUGH_ROOM_MS) * workload.channels.max(2);
     let after = room.saturating_sub(gap.len()).max(side);
-    let thorough = gap.start >= side
+    let thorough = !workload.in_pieces
+        && gap.start >= side
         && site.after() >= after
         && mostly_recorded(gap.start - side..gap.start)
         && mostly_recorded(gap.end..gap.end + after);
