@@ -125,7 +125,7 @@ fn a_listed_gap_keeps_its_time_at_another_rate() {
 
 #[test]
 fn a_gap_that_leaves_the_list_while_it_plays_ends_there() {
-    let (mut host, input) = (marks_only(), damaged([4000..4100]));
+    let (mut host, input) = (marks_only(), damaged([4000..5000]));
     host.list(4000..20_000, "repair");
     let first = host.feed(&part(&input, 0..5000), BLOCK, &[], Duration::ZERO);
     host.list(40_000..40_001, "repair");
