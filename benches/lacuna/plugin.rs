@@ -55,18 +55,26 @@ fn play(tracks: &mut [Track], block: usize) -> Vec<Duration> {
     let callback = |first: usize| {
         let due = started + Duration::from_secs(first as u64) / rate_hz;
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
-        // Reading this clock is a system call, which takes a good part of a callback's time.
-        let [earlier, cpu] = [(); 2].map(|()| ThreadTime::now());
-        for track in tracks.iter_mut() {
+        let span = first..frames.min(first + block);
+        let process = |track: &mut Track| {
             track
                 .host
-                .process(&mut track.audio, first..frames.min(first + block));
-        }
-        cpu.elapsed().saturating_sub(cpu.duration_since(earlier))
+                .process_within(&mut track.audio, span.clone(), cpu_time)
+        };
+        tracks.iter_mut().map(process).sum()
     };
-    let mut times: Vec<_> = (0..frames).step_by(block).map(callback).collect();
+    let mut times: Vec<Duration> = (0..frames).step_by(block).map(callback).collect();
     times.sort();
     times
+}
+
+/// Reading the clock is a system call that takes a good part of a callback, so its cost is taken off.
+fn cpu_time(callback: &mut dyn FnMut()) -> Duration {
+    let [earlier, start] = [(); 2].map(|()| ThreadTime::now());
+    callback();
+    start
+        .elapsed()
+        .saturating_sub(start.duration_since(earlier))
 }
 
 fn bounce(clip: &Clip, method: Method) -> Vec<Vec<f32>> {
@@ -83,7 +91,7 @@ fn bounce(clip: &Clip, method: Method) -> Vec<Vec<f32>> {
     audio
 }
 
-/// The audio thread's cost. The host's copying is included.
+/// The audio thread's cost.
 pub fn callback(_: Scale) {
     let stereo = || Clip::music(RATE_HZ, 2, 10);
     let cases = [

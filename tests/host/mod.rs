@@ -301,6 +301,16 @@ impl Host {
 
     /// Replaces one block of every channel by the plugin's output.
     pub fn process(&mut self, audio: &mut [Vec<f32>], block: Range<usize>) {
+        self.process_within(audio, block, |callback| callback());
+    }
+
+    /// The same, but `run` makes the call to the plugin, and so can time it.
+    pub fn process_within<T>(
+        &mut self,
+        audio: &mut [Vec<f32>],
+        block: Range<usize>,
+        run: impl FnOnce(&mut dyn FnMut()) -> T,
+    ) -> T {
         let length = block.len();
         for (input, samples) in self.inputs.iter_mut().zip(&*audio) {
             input[..length].copy_from_slice(&samples[block.clone()]);
@@ -327,16 +337,11 @@ impl Host {
         }]);
         let (events, sent) = (&self.events.as_input(), &mut OutputEvents::void());
         let processor = self.processor.as_mut().unwrap();
-        processor
-            .process(
-                &inputs,
-                &mut outputs,
-                events,
-                sent,
-                None,
-                transport.as_ref(),
-            )
-            .unwrap();
+        let result = run(&mut || {
+            let transport = transport.as_ref();
+            let status = processor.process(&inputs, &mut outputs, events, sent, None, transport);
+            status.unwrap();
+        });
 
         self.events.clear();
         for (output, samples) in self.outputs.iter().zip(audio) {
@@ -345,6 +350,7 @@ impl Host {
         if let Some(transport) = self.transport.as_mut().filter(|now| now.playing) {
             transport.position += length as i64;
         }
+        result
     }
 }
 
