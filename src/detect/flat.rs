@@ -87,9 +87,7 @@ fn is_cut_elsewhere(suspect: &Suspect, clip: &Clip, run: &Range<usize>) -> bool 
         let other = clip.beside(suspect.recording, channel);
         run_at(&other, run.start.midpoint(run.end)).is_some_and(|(own, _)| {
             own.start.abs_diff(run.start).max(own.end.abs_diff(run.end)) <= 1
-                && abruptness(&other, &own)
-                    .iter()
-                    .all(|&edge_db| edge_db > -14.0)
+                && abruptness(&other, &own).iter().sum::<f32>() > -25.0
         })
     })
 }

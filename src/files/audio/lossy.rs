@@ -71,7 +71,8 @@ impl LossyReader {
             MediaSourceStream::new(Box::new(Media { source, file_bytes }), Default::default());
         let unknown = || {
             AudioError::Unsupported(
-                "this is no WAV, AIFF, FLAC, MP3, AAC or Ogg Vorbis file".into(),
+                "this is no WAV, AIFF, FLAC, MP3, AAC or Ogg Vorbis file, or its header is damaged"
+                    .into(),
             )
         };
         let mut format = symphonia::default::get_probe()
