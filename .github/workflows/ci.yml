@@ -20,8 +20,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt --no-self-update
-      - run: rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal --component clippy,rustfmt --no-self-update
+      - run: rustup default 1.100
       - if: runner.os == 'macOS'
         run: rustup target add x86_64-apple-darwin aarch64-apple-darwin
       - uses: Swatinem/rust-cache@v2
