@@ -9,9 +9,9 @@
 //! audio[0][50_000..50_960].fill(0.0);
 //!
 //! let format = Format::new(SampleRate::new(48_000)?, 1, DEFAULT_LOOKAHEAD_MS)?;
-//! let gaps = stream::repair(&mut audio, format, Settings::default(), Vec::new());
+//! let gaps = stream::repair(&mut audio, format, Settings::default(), Vec::new())?;
 //!
-//! assert_eq!((gaps[0].start, gaps[0].end), (50_000, 50_960));
+//! assert_eq!((gaps[0].gap.start.0, gaps[0].gap.end.0), (50_000, 50_960));
 //! assert!((audio[0][50_480] - chord(50_480)).abs() < 0.01);
 //! assert_eq!(audio[0][49_000], chord(49_000));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

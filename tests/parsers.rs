@@ -139,10 +139,12 @@ fn marker_files() {
             Ok(markers) => {
                 for mark in markers.iter().map(|marker| marker.mark) {
                     assert!(
-                        0 <= mark.start && mark.start <= mark.end && mark.end < 1 << 48,
+                        0 <= mark.gap.start.0
+                            && mark.gap.start.0 <= mark.gap.end.0
+                            && mark.gap.end.0 < 1 << 48,
                         "{mark:?}"
                     );
-                    assert!(!mark.channels.among(2).is_empty());
+                    assert!(!mark.gap.channels.among(2).is_empty());
                 }
                 true
             }

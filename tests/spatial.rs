@@ -93,7 +93,7 @@ fn repair(
         texture: 0.0,
         ..Settings::default()
     };
-    let records = stream::repair(&mut audio, format, settings, marks);
+    let records = stream::repair(&mut audio, format, settings, marks).unwrap();
     (
         audio,
         records

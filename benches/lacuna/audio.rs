@@ -93,8 +93,8 @@ impl Clip {
     /// The channel and samples of every gap.
     pub fn gaps(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
         self.marks.iter().flat_map(|mark| {
-            let channels = mark.channels.among(self.channels.len());
-            channels.map(|channel| (channel, mark.start as usize..mark.end as usize))
+            let channels = mark.gap.channels.among(self.channels.len());
+            channels.map(|channel| (channel, mark.gap.start.0 as usize..mark.gap.end.0 as usize))
         })
     }
 }

@@ -6,7 +6,7 @@ use lacuna::detect::Kind;
 use lacuna::inpaint::Method;
 use lacuna::plugin::Shared;
 use lacuna::plugin::editor::Headless;
-use lacuna::stream::{Observer, Outcome, Record};
+use lacuna::stream::{Channels, Gap, Observer, Origin, Outcome, Repair};
 
 use crate::Scale;
 use crate::audio::Clip;
@@ -28,14 +28,21 @@ pub fn frame(_: Scale) {
         reporter.input(position, true, &block);
     }
     let report = |index: i64| {
-        let record = Record {
-            channel: (index % 2) as usize,
-            start: index * SPACING,
-            end: index * SPACING + 480,
-            kind: Kind::Zeros,
-            confidence: 1.0,
+        let record = Repair {
             method: Some(Method::Auto),
-            outcome: Outcome::Repaired,
+            ..Repair::new(
+                Gap {
+                    origin: Origin::Detected {
+                        kind: Kind::Zeros,
+                        confidence: 1.0,
+                    },
+                    ..Gap::marked(
+                        Channels::One((index % 2) as usize),
+                        index * SPACING..index * SPACING + 480,
+                    )
+                },
+                Outcome::Repaired,
+            )
         };
         shared.gap(record, None);
     };

@@ -87,7 +87,8 @@ fn bounce(clip: &Clip, method: Method) -> Vec<Vec<f32>> {
             ..Settings::default()
         },
         Vec::new(),
-    );
+    )
+    .unwrap();
     audio
 }
 

@@ -11,8 +11,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match marks::parse(Cursor::new(bytes), SampleRate::new(48_000).unwrap(), 2) {
         Ok(markers) => {
             for mark in markers.iter().map(|marker| marker.mark) {
-                assert!(0 <= mark.start && mark.start <= mark.end && mark.end < 1 << 48);
-                assert!(!mark.channels.among(2).is_empty());
+                assert!(0 <= mark.gap.start.0 && mark.gap.start.0 <= mark.gap.end.0 && mark.gap.end.0 < 1 << 48);
+                assert!(!mark.gap.channels.among(2).is_empty());
             }
         }
         Err(error) => assert!(!error.to_string().contains(['\n', '\r'])),

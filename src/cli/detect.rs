@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use lacuna::files::audio::{Reader, has_audio_extension};
-use lacuna::files::marks::{self, Gap, Layout};
+use lacuna::files::marks::{self, Layout};
 use lacuna::files::report::{Collector, Findings, Format, Overview};
+use lacuna::stream::join_channels;
 
 use super::args::{Common, Detect, WrongOptions};
 use super::batch::{self, Job};
@@ -57,7 +58,8 @@ fn detect(job: &mut Job, common: &Common, layout: Layout) -> Result<Findings> {
             .for_each(|overview| overview.extend(planes));
     })?;
 
-    let gaps = Gap::from_records(&collector.records(), spec.channels);
+    let found = join_channels(&collector.repairs(), spec.channels, spec.rate);
+    let gaps: Vec<_> = found.iter().map(|found| found.gap).collect();
     match output.zip(path) {
         Some((output, path)) => {
             marks::write(output.file(), layout, spec.rate, &gaps)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use lacuna::files::audio::{Container, Cuts, Reader, Writer, has_lossy_extension};
 use lacuna::files::report::{Collector, Findings, Overview};
-use lacuna::stream::{GapLog, Mark, Record, Settings};
+use lacuna::stream::{GapLog, Mark, Repair, Settings};
 
 use super::args::{Repair, WrongOptions};
 use super::batch::{self, Job};
@@ -95,7 +95,7 @@ fn repair(job: &mut Job, arguments: &Repair, lists: &Lists) -> Result<Findings> 
             .notices
             .push("there are no marks for this file".into());
     }
-    if !arguments.fix_timing && !timing::cuts(&collector.records(), spec.channels, None).is_empty()
+    if !arguments.fix_timing && !timing::cuts(&collector.repairs(), spec.channels, None).is_empty()
     {
         let notice =
             "inserted silence was filled, so later audio is late; --fix-timing cuts it out";
@@ -118,7 +118,7 @@ fn settings(arguments: &Repair) -> Settings {
 }
 
 /// Reads the input once ahead of the repair, and returns the cuts and all that was found.
-fn find_cuts(job: &mut Job, arguments: &Repair, marks: &[Mark]) -> Result<(Cuts, Vec<Record>)> {
+fn find_cuts(job: &mut Job, arguments: &Repair, marks: &[Mark]) -> Result<(Cuts, Vec<Repair>)> {
     let mut reader = Reader::open(&job.item.input)?;
     let log = Arc::new(GapLog::default());
     let pass = Pass {
@@ -130,7 +130,7 @@ fn find_cuts(job: &mut Job, arguments: &Repair, marks: &[Mark]) -> Result<(Cuts,
     };
     pass.find(&mut reader, |reader, _| job.advance(reader, 0, 2))?;
     let (found, only) = (
-        log.records(),
+        log.repairs(),
         Some(marks).filter(|_| !settings(arguments).detect),
     );
     Ok((timing::cuts(&found, reader.spec().channels, only), found))

@@ -5,24 +5,29 @@ use std::ops::Range;
 use lacuna::detect::Kind;
 use lacuna::dsp::spans;
 use lacuna::files::audio::Cuts;
-use lacuna::stream::{Mark, Record};
+use lacuna::stream::{Gap, Mark, Repair};
 
 /// The silence that was inserted into every channel at once. With `only` given, just what one of
 /// those marks points at.
-pub fn cuts(records: &[Record], channels: usize, only: Option<&[Mark]>) -> Cuts {
+pub fn cuts(records: &[Repair], channels: usize, only: Option<&[Mark]>) -> Cuts {
     let everything = 0..i64::MAX;
     let sound = (0..channels).flat_map(|channel| {
-        let inserted = records
-            .iter()
-            .filter(|record| record.channel == channel && record.kind == Kind::Inserted);
+        let inserted = records.iter().filter(|record| {
+            record.channel() == channel && record.gap.origin.kind() == Some(Kind::Inserted)
+        });
         spans::complement(
-            &spans::union(inserted.map(|record| record.start..record.end)),
+            &spans::union(inserted.map(|record| record.gap.start.0..record.gap.end.0)),
             everything.clone(),
         )
     });
     let shared = spans::complement(&spans::union(sound), everything.clone());
-    let marked = only
-        .map(|marks| spans::union(marks.iter().map(|mark| widened(mark.start..mark.end, mark))));
+    let marked = only.map(|marks| {
+        spans::union(
+            marks
+                .iter()
+                .map(|mark| widened(mark.gap.start.0..mark.gap.end.0, mark)),
+        )
+    });
     Cuts::new(shared.into_iter().filter(|cut| {
         marked
             .as_ref()
@@ -33,14 +38,23 @@ pub fn cuts(records: &[Record], channels: usize, only: Option<&[Mark]>) -> Cuts 
 /// The marks on the output's timeline. One that meant no more than a cut is done with.
 pub fn marks_after(cuts: &Cuts, marks: &[Mark]) -> Vec<Mark> {
     let meant_a_cut = |mark: &Mark| {
-        let cut = first_overlap(cuts.spans(), &widened(mark.start..mark.end, mark));
+        let cut = first_overlap(
+            cuts.spans(),
+            &widened(mark.gap.start.0..mark.gap.end.0, mark),
+        );
         cut.map(|cut| widened(cut.clone(), mark))
-            .is_some_and(|cut| cut.start <= mark.start && mark.end <= cut.end)
+            .is_some_and(|cut| cut.start <= mark.gap.start.0 && mark.gap.end.0 <= cut.end)
     };
-    let moved = |mark: &Mark| Mark {
-        start: cuts.to_output(mark.start),
-        end: cuts.to_output(mark.end),
-        ..*mark
+    let moved = |mark: &Mark| {
+        let [start, end] = [mark.gap.start, mark.gap.end].map(|edge| cuts.to_output(edge.0).into());
+        Mark {
+            gap: Gap {
+                start,
+                end,
+                ..mark.gap
+            },
+            ..*mark
+        }
     };
     marks
         .iter()
@@ -63,20 +77,22 @@ fn first_overlap<'a>(sorted: &'a [Range<i64>], span: &Range<i64>) -> Option<&'a 
 
 #[cfg(test)]
 mod tests {
-    use lacuna::stream::{Channels, Intent, Outcome};
+    use lacuna::stream::{Channels, Intent, Origin, Outcome};
 
     use super::*;
 
-    fn found(channel: usize, span: Range<i64>, kind: Kind) -> Record {
-        Record {
-            channel,
-            start: span.start,
-            end: span.end,
+    fn found(channel: usize, span: Range<i64>, kind: Kind) -> Repair {
+        let origin = Origin::Detected {
             kind,
             confidence: 1.0,
-            method: None,
-            outcome: Outcome::Found,
-        }
+        };
+        Repair::new(
+            Gap {
+                origin,
+                ..Gap::marked(Channels::One(channel), span)
+            },
+            Outcome::Found,
+        )
     }
 
     fn exact(span: Range<i64>) -> Mark {

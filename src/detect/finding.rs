@@ -7,8 +7,6 @@ use crate::dsp::SampleRate;
 /// What a dropout looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
-    /// Marked by the user, whatever it holds.
-    Marked,
     /// Digital zeros.
     Zeros,
     /// Zeros under dither.
@@ -37,7 +35,6 @@ impl Kind {
     /// The name in reports and marks files.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Marked => "marked",
             Self::Zeros => "zeros",
             Self::Dither => "dither",
             Self::Hold => "hold",

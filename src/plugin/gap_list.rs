@@ -261,7 +261,7 @@ mod tests {
         list.splice(&[second], &[gap(100, 200)], rate).unwrap();
         let mut heard = || -> Vec<_> {
             let marks = audio_thread.read().overlapping(0..1000);
-            marks.map(|mark| mark.start).collect()
+            marks.map(|mark| mark.gap.start.0).collect()
         };
         assert_eq!(heard(), [100, 500]);
         list.splice(&[first, first, second], &[], rate).unwrap();

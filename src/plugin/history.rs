@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::stream::{Closeup, Record};
+use crate::stream::{Closeup, Repair};
 
 /// The most gaps held, about 5 MB. Beyond it the oldest are dropped.
 const MAX_RECORDS: usize = 50_000;
@@ -27,7 +27,7 @@ pub(super) struct Pass {
 type Key = (usize, i64);
 
 struct Entry {
-    record: Record,
+    record: Repair,
     reported: i64,
     closeup: Option<Arc<Closeup>>,
 }
@@ -48,12 +48,12 @@ impl History {
         self.revision
     }
 
-    pub fn records(&self) -> impl Iterator<Item = Record> {
+    pub fn records(&self) -> impl Iterator<Item = Repair> {
         self.entries.values().map(|entry| entry.record)
     }
 
-    pub fn closeup(&self, record: &Record) -> Option<Arc<Closeup>> {
-        let entry = self.entries.get(&(record.channel, record.start))?;
+    pub fn closeup(&self, record: &Repair) -> Option<Arc<Closeup>> {
+        let entry = self.entries.get(&(record.channel(), record.gap.start.0))?;
         entry.closeup.clone()
     }
 
@@ -64,11 +64,17 @@ impl History {
         };
     }
 
-    pub fn insert(&mut self, record: Record, closeup: Option<Closeup>, now: i64) {
-        let key = (record.channel, record.start);
-        let last = (record.channel, record.start.max(record.end - 1));
-        let replaced = self.entries.range((record.channel, i64::MIN)..=last).rev();
-        let replaced = replaced.take_while(|(at, old)| **at >= key || old.record.end > key.1);
+    pub fn insert(&mut self, record: Repair, closeup: Option<Closeup>, now: i64) {
+        let key = (record.channel(), record.gap.start.0);
+        let last = (
+            record.channel(),
+            record.gap.start.0.max(record.gap.end.0 - 1),
+        );
+        let replaced = self
+            .entries
+            .range((record.channel(), i64::MIN)..=last)
+            .rev();
+        let replaced = replaced.take_while(|(at, old)| **at >= key || old.record.gap.end.0 > key.1);
         for key in replaced.map(|(key, _)| *key).collect::<Vec<_>>() {
             self.remove(key);
         }
@@ -98,7 +104,7 @@ impl History {
             let came_in = |position| began + position - span.start;
             let stale: Vec<_> = (0..channels)
                 .flat_map(|channel| self.entries.range((channel, span.start)..(channel, end)))
-                .filter(|(_, entry)| entry.reported < came_in(entry.record.start))
+                .filter(|(_, entry)| entry.reported < came_in(entry.record.gap.start.0))
                 .map(|(key, _)| *key)
                 .collect();
             stale.into_iter().for_each(|key| self.remove(key));
@@ -149,22 +155,23 @@ fn bytes(closeup: &Closeup) -> usize {
 mod tests {
     use super::*;
     use crate::detect::Kind;
-    use crate::stream::Outcome;
+    use crate::stream::{Channels, Gap, Origin, Outcome};
 
-    fn record(channel: usize, span: Range<i64>, outcome: Outcome) -> Record {
-        Record {
-            channel,
-            start: span.start,
-            end: span.end,
-            kind: Kind::Zeros,
-            confidence: 1.0,
-            method: None,
+    fn record(channel: usize, span: Range<i64>, outcome: Outcome) -> Repair {
+        Repair::new(
+            Gap {
+                origin: Origin::Detected {
+                    kind: Kind::Zeros,
+                    confidence: 1.0,
+                },
+                ..Gap::marked(Channels::One(channel), span)
+            },
             outcome,
-        }
+        )
     }
 
     fn starts(history: &History) -> Vec<i64> {
-        history.records().map(|record| record.start).collect()
+        history.records().map(|record| record.gap.start.0).collect()
     }
 
     #[test]
@@ -202,7 +209,7 @@ mod tests {
         let gap = |index: i64| record(0, 10 * index..10 * index + 5, Outcome::Repaired);
         for index in 0..60_000 {
             let closeup = (index % 100 == 0).then(|| Closeup {
-                start: 0,
+                start: 0.into(),
                 before: vec![0.0; 5000],
                 after: vec![0.0; 5000],
             });

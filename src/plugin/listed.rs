@@ -33,8 +33,8 @@ impl Listed {
     /// Sends the marks that start in `new`. After an edit or a jump it also sends those that have
     /// started already, and ends those that have left the list.
     pub fn send(&mut self, engine: &mut Engine, new: Range<i64>) {
-        let position = engine.position();
-        self.running.retain(|(_, mark)| mark.end > position);
+        let position = engine.position().0;
+        self.running.retain(|(_, mark)| mark.gap.end.0 > position);
         let has_changed = self.schedule.update() | std::mem::take(&mut self.has_jumped);
         let (schedule, running) = (self.schedule.output_buffer(), &mut self.running);
         if !has_changed {

@@ -6,7 +6,7 @@ use super::listed::Listed;
 use super::params::LacunaParams;
 use super::remembered::Remembered;
 use crate::dsp::SampleRate;
-use crate::stream::{Channels, Engine, Format, Intent, MAX_CHANNELS, Mark, MarkId};
+use crate::stream::{Channels, Engine, Format, Intent, MAX_CHANNELS, Mark, MarkId, Position};
 
 /// Known marks are sent this far ahead of the input: further than a crossfade or an extrapolated
 /// repair reaches, so that the block size cannot decide whether a repair knows of them.
@@ -82,7 +82,7 @@ impl Marks {
     /// Sends the marks that the next `length` samples need.
     pub fn advance(&mut self, engine: &mut Engine, length: usize, now: Moment) {
         if now.on_timeline {
-            let start = engine.position();
+            let start = engine.position().0;
             let ahead = start..start + (length + self.rate.samples(AHEAD_MS)) as i64;
             self.send_known(engine, ahead, now);
             if now.output.is_some() {
@@ -145,11 +145,11 @@ impl Marks {
         intent: Intent,
         now: Moment,
     ) -> Held {
-        let position = engine.position();
+        let position = engine.position().0;
         let Some(output) = now.output else {
             let mark = Mark {
                 intent,
-                ..Mark::exact(channels, position..Mark::OPEN)
+                ..Mark::exact(channels, position..Position::END.0)
             };
             let open = Some((engine.mark(mark), position));
             return Held { channels, open };
@@ -167,9 +167,9 @@ impl Marks {
 
     fn release(&self, engine: &mut Engine, held: Held) {
         let Some((id, start)) = held.open else { return };
-        engine.end_mark(id, engine.position());
+        engine.end_mark(id, engine.position().0);
         // A note without length, as a trigger sends, says only where the gap starts.
-        if start == engine.position() {
+        if start == engine.position().0 {
             let point = self.point(start, held.channels, 0);
             engine.mark(Mark {
                 lead_in: true,
@@ -181,13 +181,11 @@ impl Marks {
     /// A mark whose end is unknown. It takes the damage near its start, or else Mark Length.
     fn point(&self, start: i64, channels: Channels, block: usize) -> Mark {
         Mark {
-            channels,
-            start,
-            end: start + self.length as i64,
             intent: Intent::Point {
                 slack: self.length.max(block),
             },
             lead_in: false,
+            ..Mark::exact(channels, start..start + self.length as i64)
         }
     }
 }

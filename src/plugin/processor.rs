@@ -53,7 +53,7 @@ impl Processor {
 
     /// Drops the delayed audio and its repairs.
     pub fn reset(&mut self) {
-        self.engine.reset(self.engine.position());
+        self.engine.reset(self.engine.position().0);
         self.timeline.reset();
         self.marks.reset();
         self.reporter.stopped();
@@ -100,7 +100,7 @@ impl Processor {
 
     /// Brings the engine up to date with the transport and the parameters.
     fn prepare(&mut self, host: &mut HostTime) -> Moment {
-        match self.timeline.follow(host, self.engine.position()) {
+        match self.timeline.follow(host, self.engine.position().0) {
             Some(Jump::To(position)) => self.seek(position),
             Some(Jump::OffTimeline) => self.seek(self.shared.furthest()),
             Some(Jump::Drift(position)) => self.engine.slide(position),
@@ -115,7 +115,7 @@ impl Processor {
             },
         );
         let now = Moment {
-            output: (host.lead > 0).then(|| host.output(self.engine.position())),
+            output: (host.lead > 0).then(|| host.output(self.engine.position().0)),
             on_timeline: self.timeline.is_on(),
             offline: host.offline,
             block: self.blocks.longest(),
@@ -154,7 +154,7 @@ impl Processor {
         self.timeline.advance(span.len());
         self.marks.advance(&mut self.engine, span.len(), now);
         self.reporter
-            .input(self.engine.position(), now.on_timeline, part);
+            .input(self.engine.position().0, now.on_timeline, part);
         self.engine.process(part, now.offline);
     }
 }

@@ -14,9 +14,9 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub fn new(mut marks: Vec<Mark>) -> Self {
-        marks.sort_by_key(|mark| mark.start);
+        marks.sort_by_key(|mark| mark.gap.start.0);
         let reach = marks.iter().scan(i64::MIN, |reach, mark| {
-            *reach = mark.end.max(*reach);
+            *reach = mark.gap.end.0.max(*reach);
             Some(*reach)
         });
         let reach = reach.collect();
@@ -33,11 +33,12 @@ impl Schedule {
         let started = &self.marks[..self.count_before(span.end)];
         let ended = self.reach.partition_point(|reach| *reach <= span.start);
         let candidates = started.iter().skip(ended);
-        candidates.filter(move |mark| mark.end > span.start)
+        candidates.filter(move |mark| mark.gap.end.0 > span.start)
     }
 
     fn count_before(&self, position: i64) -> usize {
-        self.marks.partition_point(|mark| mark.start < position)
+        self.marks
+            .partition_point(|mark| mark.gap.start.0 < position)
     }
 }
 
@@ -58,9 +59,10 @@ mod tests {
         for _ in 0..200 {
             let block = span(50);
             let all = || schedule.marks.iter();
-            let starting = all().filter(|mark| block.contains(&mark.start));
+            let starting = all().filter(|mark| block.contains(&mark.gap.start.0));
             assert!(starting.eq(schedule.starting_in(block.clone())));
-            let overlapping = all().filter(|mark| mark.start < block.end && mark.end > block.start);
+            let overlapping =
+                all().filter(|mark| mark.gap.start.0 < block.end && mark.gap.end.0 > block.start);
             assert!(overlapping.eq(schedule.overlapping(block.clone())));
         }
     }

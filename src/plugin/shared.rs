@@ -13,7 +13,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::history::{History, Pass};
 use super::peaks::{PeakWriter, Peaks};
 use crate::dsp::UnsupportedRate;
-use crate::stream::{Closeup, Format, Load, Observer, Record};
+use crate::stream::{Closeup, Format, Load, Observer, Repair};
 
 /// How often the editor is asked to draw while audio flows: 30 frames a second.
 const REPAINT_MS: f32 = 33.0;
@@ -87,14 +87,14 @@ impl Shared {
     }
 
     /// Each gap as it was last played, in order of start and then of channel.
-    pub fn records(&self) -> Vec<Record> {
+    pub fn records(&self) -> Vec<Repair> {
         let mut records: Vec<_> = self.up_to_date().history.records().collect();
-        records.sort_by_key(|record| record.start);
+        records.sort_by_key(|record| record.gap.start.0);
         records
     }
 
     /// The audio around a gap. Only the latest few megabytes are kept.
-    pub fn closeup(&self, record: &Record) -> Option<Arc<Closeup>> {
+    pub fn closeup(&self, record: &Repair) -> Option<Arc<Closeup>> {
         self.locked.lock().history.closeup(record)
     }
 
@@ -158,7 +158,7 @@ impl Shared {
 }
 
 impl Observer for Shared {
-    fn gap(&self, record: Record, closeup: Option<Closeup>) {
+    fn gap(&self, record: Repair, closeup: Option<Closeup>) {
         let now = self.clock.load(Relaxed);
         self.up_to_date().history.insert(record, closeup, now);
         self.repaint.request_repaint();
@@ -239,7 +239,7 @@ mod tests {
     use super::*;
     use crate::detect::Kind;
     use crate::dsp::SampleRate;
-    use crate::stream::Outcome;
+    use crate::stream::{Channels, Gap, Origin, Outcome};
 
     fn connect(shared: &Arc<Shared>, hz: u32) -> Reporter {
         shared.connect(Format::new(SampleRate::new(hz).unwrap(), 1, 100.0).unwrap())
@@ -250,15 +250,16 @@ mod tests {
         for position in (0..20_000).step_by(100) {
             reporter.input(position, true, &[&mut [0.5; 100]]);
             if gap_starts.contains(&(position - 800)) {
-                let record = Record {
-                    channel: 0,
-                    start: position - 800,
-                    end: position - 700,
-                    kind: Kind::Zeros,
-                    confidence: 1.0,
-                    method: None,
-                    outcome: Outcome::Repaired,
-                };
+                let record = Repair::new(
+                    Gap {
+                        origin: Origin::Detected {
+                            kind: Kind::Zeros,
+                            confidence: 1.0,
+                        },
+                        ..Gap::marked(Channels::One(0), position - 800..position - 700)
+                    },
+                    Outcome::Repaired,
+                );
                 shared.gap(record, None);
             }
         }
@@ -275,7 +276,11 @@ mod tests {
         play(&shared, &mut reporter, &[5000]);
         reporter.input(20_000, false, &[&mut [0.0; 100]]);
         assert_ne!(shared.revision(), revision);
-        let starts: Vec<_> = shared.records().iter().map(|gap| gap.start).collect();
+        let starts: Vec<_> = shared
+            .records()
+            .iter()
+            .map(|repair| repair.gap.start.0)
+            .collect();
         assert_eq!(starts, [5000]);
     }
 

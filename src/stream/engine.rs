@@ -10,7 +10,7 @@ use super::monitor::Mixer;
 use super::pace::Pace;
 use super::session::{Fillers, Setup};
 use super::timing::CHUNK;
-use super::{Format, Load, Mark, MarkId, Monitor, Observer, Settings, Task, Workers};
+use super::{Format, Load, Mark, MarkId, Monitor, Observer, Position, Settings, Task, Workers};
 
 /// Even a flagged bounce goes on after this long, so that a stuck worker cannot hang the host.
 const OFFLINE_PATIENCE: Duration = Duration::from_secs(120);
@@ -101,24 +101,24 @@ impl Engine {
     }
 
     /// The position of the next input sample.
-    pub fn position(&self) -> i64 {
-        self.intake.position()
+    pub fn position(&self) -> Position {
+        Position(self.intake.position())
     }
 
     /// The input jumps to `position`. The delayed audio still plays out, repaired; open marks
     /// end, and no repair uses audio from the other side of the jump.
-    pub fn seek(&mut self, position: i64) {
-        self.intake.jump(position, false);
+    pub fn seek(&mut self, position: impl Into<Position>) {
+        self.intake.jump(position.into().0, false);
     }
 
     /// Calls the next input sample `position`, for a timeline that drifts against unbroken audio.
-    pub fn slide(&mut self, position: i64) {
-        self.intake.slide(position);
+    pub fn slide(&mut self, position: impl Into<Position>) {
+        self.intake.slide(position.into().0);
     }
 
     /// Like [`Self::seek`], but the delayed audio and its repairs are dropped.
-    pub fn reset(&mut self, position: i64) {
-        self.intake.jump(position, true);
+    pub fn reset(&mut self, position: impl Into<Position>) {
+        self.intake.jump(position.into().0, true);
         self.silent_until = self.intake.clock();
     }
 
@@ -129,8 +129,8 @@ impl Engine {
     }
 
     /// Ends a mark at `end`, unless it ends sooner.
-    pub fn end_mark(&mut self, mark: MarkId, end: i64) {
-        self.intake.end_mark(mark, end);
+    pub fn end_mark(&mut self, mark: MarkId, end: impl Into<Position>) {
+        self.intake.end_mark(mark, end.into().0);
     }
 
     /// A handle on this engine's share of the workers.

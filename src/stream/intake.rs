@@ -12,7 +12,7 @@ use super::event::{Event, Jump, MarkId, Timed};
 use super::inbox::Inbox;
 use super::session::{Session, Setup};
 use super::workers::Client;
-use super::{Mark, Settings, Workers};
+use super::{Mark, Position, Settings, Workers};
 
 /// A second of the densest known damage, 100 gaps on each of 16 channels, with a start and an end.
 const QUEUED_EVENTS: usize = 4096;
@@ -88,14 +88,11 @@ impl Intake {
         self.settings = settings;
     }
 
-    pub fn mark(&mut self, mark: Mark) -> MarkId {
+    pub fn mark(&mut self, mut mark: Mark) -> MarkId {
         self.marks_made += 1;
         let id = MarkId(self.marks_made);
-        let mark = Mark {
-            start: self.on_clock(mark.start),
-            end: self.on_clock(mark.end),
-            ..mark
-        };
+        mark.gap.start.0 = self.on_clock(mark.gap.start.0);
+        mark.gap.end.0 = self.on_clock(mark.gap.end.0);
         if !self.outbox.send(self.clock, Event::Mark(id, mark)) {
             self.session.load.count_dropped();
         }
@@ -172,7 +169,7 @@ impl Intake {
     }
 
     fn on_clock(&self, position: i64) -> i64 {
-        if position == Mark::OPEN {
+        if position == Position::END.0 {
             position
         } else {
             position.saturating_sub(self.offset)

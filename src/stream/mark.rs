@@ -2,37 +2,8 @@
 
 use std::ops::Range;
 
-/// The channels that a mark applies to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Channels {
-    /// Every channel.
-    All,
-    /// One channel, counted from 0. A channel that the stream lacks matches nothing.
-    One(usize),
-}
-
-impl Channels {
-    /// As users number them: 0 is all, and 1 is the first.
-    pub fn numbered(number: usize) -> Self {
-        number.checked_sub(1).map_or(Self::All, Self::One)
-    }
-
-    /// The inverse of [`Self::numbered`].
-    pub fn number(self) -> usize {
-        match self {
-            Self::All => 0,
-            Self::One(channel) => channel.saturating_add(1),
-        }
-    }
-
-    /// The matching channels of a stream that has `count`.
-    pub fn among(self, count: usize) -> Range<usize> {
-        match self {
-            Self::All => 0..count,
-            Self::One(channel) => channel.min(count)..channel.saturating_add(1).min(count),
-        }
-    }
-}
+use super::{Channels, Gap, Position};
+use crate::inpaint::Method;
 
 /// How literally to take a mark's edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,35 +35,38 @@ impl Intent {
     }
 }
 
-/// A stretch of the timeline that the user marked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A gap that the user points out, and what to do with it.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mark {
-    /// Where it applies.
-    pub channels: Channels,
-    /// The first marked sample.
-    pub start: i64,
-    /// The first sample after it.
-    pub end: i64,
+    /// Where it is. If it ends at [`Position::END`], it lasts until
+    /// [`Engine::end_mark`](super::Engine::end_mark).
+    pub gap: Gap,
     /// What it means.
     pub intent: Intent,
-    /// Whether samples before `start` may change, by the crossfade or by snapping. Clear it for a
-    /// mark that may arrive only as its first sample leaves the stream, so that the repair is the
-    /// same whenever it arrives.
+    /// Whether samples before its start may change, by the crossfade or by snapping. Clear it for
+    /// a mark that may arrive only as its first sample leaves the stream, so that the repair is
+    /// the same whenever it arrives.
     pub lead_in: bool,
+    /// Overrides [`Settings::method`](super::Settings::method) for this gap.
+    pub method: Option<Method>,
+    /// Overrides [`Settings::texture`](super::Settings::texture) for this gap.
+    pub texture: Option<f32>,
 }
 
 impl Mark {
-    /// The `end` of a mark that lasts until [`Engine::end_mark`](super::Engine::end_mark).
-    pub const OPEN: i64 = i64::MAX;
-
     /// A mark on exactly these samples.
-    pub fn exact(channels: Channels, span: Range<i64>) -> Self {
+    pub fn exact(channels: Channels, span: Range<impl Into<Position>>) -> Self {
+        Self::new(Gap::marked(channels, span), Intent::Exact)
+    }
+
+    /// A mark that is repaired as the settings say.
+    pub fn new(gap: Gap, intent: Intent) -> Self {
         Self {
-            channels,
-            start: span.start,
-            end: span.end,
-            intent: Intent::Exact,
+            gap,
+            intent,
             lead_in: true,
+            method: None,
+            texture: None,
         }
     }
 }

@@ -6,16 +6,19 @@
 
 mod engine;
 mod event;
+mod gap;
 mod inbox;
 mod intake;
 mod job;
 mod load;
-mod log;
 mod mark;
 mod monitor;
+mod observer;
+mod outcome;
 mod pace;
 mod plan;
-mod record;
+mod position;
+
 mod renderer;
 mod ring;
 mod scout;
@@ -26,15 +29,18 @@ mod workers;
 
 pub use engine::Engine;
 pub use event::MarkId;
+pub use gap::{Channels, Gap, Origin};
 pub use load::Load;
-pub use log::GapLog;
-pub use mark::{Channels, Intent, Mark};
+pub use mark::{Intent, Mark};
 pub use monitor::Monitor;
-pub use record::{Closeup, Observer, Outcome, Record};
+pub use observer::{Closeup, GapLog, Observer};
+pub use outcome::{Outcome, Repair, Source, join_channels};
+pub use position::Position;
 pub use renderer::{Patch, Renderer, repair};
 pub use session::Task;
 pub use settings::{
-    CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Format, FormatError, LOOKAHEAD_MS, MAX_CHANNELS, Settings,
+    CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Error, Format, FormatError, LOOKAHEAD_MS, MAX_CHANNELS,
+    Settings,
 };
 pub use workers::Workers;
 

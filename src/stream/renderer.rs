@@ -9,8 +9,8 @@ use super::intake::Intake;
 use super::session::{Fillers, Setup};
 use super::timing::CHUNK;
 use super::{
-    Closeup, Format, GapLog, Intent, Mark, MarkId, Observer, Outcome, Record, Settings, Task,
-    Workers,
+    Channels, Closeup, Error, Format, Gap, GapLog, Intent, Mark, MarkId, Observer, Outcome, Repair,
+    Settings, Task, Workers,
 };
 
 /// How far reading may run ahead of repairing, in samples of all channels: 48 MB of rings, and
@@ -53,7 +53,9 @@ impl Renderer {
         workers: &Workers,
         observer: Arc<dyn Observer>,
     ) -> Self {
-        marks.sort_by_key(|mark| std::cmp::Reverse((mark.start, mark.end, mark.channels)));
+        marks.sort_by_key(|mark| {
+            std::cmp::Reverse((mark.gap.start.0, mark.gap.end.0, mark.gap.channels))
+        });
         let backlog =
             (BACKLOG_SAMPLES / format.channels()).min(format.rate().samples(BACKLOG_MS)) as i64;
         let observer = Arc::new(WithinAudio {
@@ -107,8 +109,8 @@ impl Renderer {
                 &mut patches,
             );
             self.entered.retain(|&(_, mark_end)| mark_end > clock);
-            while let Some(mark) = self.ahead.pop_if(|mark| mark.start < end) {
-                self.entered.push((self.intake.mark(mark), mark.end));
+            while let Some(mark) = self.ahead.pop_if(|mark| mark.gap.start.0 < end) {
+                self.entered.push((self.intake.mark(mark), mark.gap.end.0));
             }
             self.intake.feed(
                 channels.iter().map(|samples| &samples[part.clone()]),
@@ -137,8 +139,14 @@ impl Renderer {
             .rev()
             .filter(|mark| mark.intent != Intent::Ignore)
         {
-            for channel in mark.channels.among(session.channels()) {
-                let record = Record::marked(channel, mark.start..mark.end, Outcome::OutsideAudio);
+            for channel in mark.gap.channels.among(session.channels()) {
+                let record = Repair::new(
+                    Gap {
+                        channels: Channels::One(channel),
+                        ..mark.gap
+                    },
+                    Outcome::OutsideAudio,
+                );
                 self.observer.observer.gap(record, None);
             }
         }
@@ -191,16 +199,11 @@ struct WithinAudio {
 }
 
 impl Observer for WithinAudio {
-    fn gap(&self, record: Record, closeup: Option<Closeup>) {
+    fn gap(&self, mut record: Repair, closeup: Option<Closeup>) {
         let end = self.end.load(SeqCst);
-        if record.start < end {
-            self.observer.gap(
-                Record {
-                    end: record.end.min(end),
-                    ..record
-                },
-                closeup,
-            );
+        if record.gap.start.0 < end {
+            record.gap.end.0 = record.gap.end.0.min(end);
+            self.observer.gap(record, closeup);
         }
     }
 }
@@ -216,20 +219,18 @@ impl Observer for WithinAudio {
 /// audio[0][20_000..20_480].fill(0.0);
 ///
 /// let format = Format::new(SampleRate::new(48_000)?, 1, stream::DEFAULT_LOOKAHEAD_MS)?;
-/// let gaps = stream::repair(&mut audio, format, Settings::default(), Vec::new());
-/// assert_eq!((gaps[0].start, gaps[0].end), (20_000, 20_480));
+/// let gaps = stream::repair(&mut audio, format, Settings::default(), Vec::new())?;
+/// assert_eq!((gaps[0].gap.start.0, gaps[0].gap.end.0), (20_000, 20_480));
 /// assert!((audio[0][20_240] - tone(20_240)).abs() < 0.05);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-///
-/// # Panics
-/// If the channels differ in length, or their number is not the format's.
 pub fn repair(
     audio: &mut [Vec<f32>],
     format: Format,
     settings: Settings,
     marks: Vec<Mark>,
-) -> Vec<Record> {
+) -> Result<Vec<Repair>, Error> {
+    format.frames(audio)?;
     let log = Arc::new(GapLog::default());
     let mut renderer = Renderer::new(
         format,
@@ -244,5 +245,5 @@ pub fn repair(
         audio[patch.channel][patch.start as usize..][..patch.samples.len()]
             .copy_from_slice(&patch.samples);
     }
-    log.records()
+    Ok(log.repairs())
 }

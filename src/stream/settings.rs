@@ -37,6 +37,28 @@ pub enum FormatError {
     Lookahead(f32),
 }
 
+/// Why audio could not be searched or repaired.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The audio has another number of channels than its format.
+    #[error("the audio has {actual} channels, but its format has {expected}")]
+    Channels {
+        /// In the format.
+        expected: usize,
+        /// In the audio.
+        actual: usize,
+    },
+    /// The channels differ in length.
+    #[error("a channel has {actual} samples, but the first has {expected}")]
+    Lengths {
+        /// Of the first channel.
+        expected: usize,
+        /// Of another.
+        actual: usize,
+    },
+}
+
 impl Format {
     /// Checks the limits.
     pub fn new(rate: SampleRate, channels: usize, lookahead_ms: f32) -> Result<Self, FormatError> {
@@ -51,6 +73,20 @@ impl Format {
             channels,
             lookahead: rate.samples(lookahead_ms),
         })
+    }
+
+    /// The number of samples in each channel of a block, if it has this format's shape.
+    pub(super) fn frames(&self, block: &[impl AsRef<[f32]>]) -> Result<usize, Error> {
+        let (expected, actual) = (self.channels, block.len());
+        if expected != actual {
+            return Err(Error::Channels { expected, actual });
+        }
+        let mut lengths = block.iter().map(|samples| samples.as_ref().len());
+        let expected = block[0].as_ref().len();
+        match lengths.find(|&length| length != expected) {
+            Some(actual) => Err(Error::Lengths { expected, actual }),
+            None => Ok(expected),
+        }
     }
 
     /// The sample rate.

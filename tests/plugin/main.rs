@@ -138,7 +138,7 @@ impl Host {
 fn library_repair(input: &Audio, settings: Settings, marks: Vec<Mark>) -> Audio {
     let format = Format::new(SampleRate::new(RATE_HZ).unwrap(), input.len(), 500.0).unwrap();
     let mut audio = input.clone();
-    stream::repair(&mut audio, format, settings, marks);
+    stream::repair(&mut audio, format, settings, marks).unwrap();
     audio
 }
 

@@ -91,7 +91,7 @@ impl Setup {
         self,
         audio: &mut [Vec<f32>],
         gaps: &[Range<usize>],
-    ) -> Vec<stream::Record> {
+    ) -> Vec<stream::Repair> {
         let format = Format::new(
             SampleRate::new(self.hz).unwrap(),
             audio.len(),
@@ -112,6 +112,7 @@ impl Setup {
             settings,
             gaps.iter().map(mark).collect(),
         )
+        .unwrap()
     }
 
     pub fn repair_all(self, clean: &[f32], gaps: &[Range<usize>]) -> Vec<f32> {

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use lacuna::dsp::{SampleRate, spans};
 use lacuna::files::audio::{Container, Encoding, Reader, Spec, Tags, Writer};
 use lacuna::files::marks::clock;
-use lacuna::stream::{self, Channels, DEFAULT_LOOKAHEAD_MS, Format, Record, Settings};
+use lacuna::stream::{self, Channels, DEFAULT_LOOKAHEAD_MS, Format, Repair, Settings};
 
 use super::args::Demo;
 use super::console;
@@ -46,7 +46,7 @@ pub fn run(arguments: &Demo) -> Result<()> {
     let damaged = as_stored(&spec, &damaged);
     let (mut repaired, started) = (damaged.clone(), Instant::now());
     let format = Format::new(spec.rate, spec.channels, DEFAULT_LOOKAHEAD_MS)?;
-    let records = stream::repair(&mut repaired, format, Settings::default(), Vec::new());
+    let records = stream::repair(&mut repaired, format, Settings::default(), Vec::new())?;
     let elapsed_ms = started.elapsed().as_millis();
 
     let versions = [clean, damaged, as_stored(&spec, &repaired)];
@@ -99,7 +99,7 @@ fn save(output: Output, spec: &Spec, audio: &Audio) -> Result<()> {
 fn write_results(
     out: &mut impl Write,
     [clean, damaged, repaired]: &[Audio; 3],
-    records: &[Record],
+    records: &[Repair],
     rate: SampleRate,
 ) -> io::Result<()> {
     writeln!(
@@ -118,13 +118,17 @@ fn write_results(
                     .map(|channel| (&clean[channel][span.clone()], &audio[channel][span.clone()])),
             )
         });
-        let covers = |record: &&Record| {
-            spans::overlap(&(record.start as usize..record.end as usize), &span).is_some()
+        let covers = |record: &&Repair| {
+            spans::overlap(
+                &(record.gap.start.0 as usize..record.gap.end.0 as usize),
+                &span,
+            )
+            .is_some()
         };
         let kind = records
             .iter()
             .find(covers)
-            .map_or("missed", |record| record.kind.name());
+            .map_or("missed", |record| record.gap.origin.name());
         let side = match channels {
             Channels::All => "both",
             Channels::One(0) => "left",

@@ -199,7 +199,7 @@ impl Trial {
             ..Settings::default()
         };
         let started = ProcessTime::try_now()?;
-        stream::repair(&mut audio, format, settings, marks);
+        stream::repair(&mut audio, format, settings, marks)?;
         score.cpu += started.try_elapsed()?;
 
         let pairs = gaps()

@@ -7,7 +7,7 @@
 //! let labels = std::io::Cursor::new("1.000000\t1.020000\tdropout\n");
 //! let markers = marks::parse(labels, SampleRate::new(48_000)?, 2)?;
 //! let mark = markers[0].mark;
-//! assert_eq!((mark.channels, mark.start, mark.end), (Channels::All, 48_000, 48_960));
+//! assert_eq!((mark.gap.channels, mark.gap.start.0, mark.gap.end.0), (Channels::All, 48_000, 48_960));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -21,7 +21,7 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 pub use time::clock;
-pub use write::{Gap, Layout, write};
+pub use write::{Layout, write};
 
 use super::chunks::{FORM_HEADER_BYTES, Form, read_at};
 use crate::dsp::SampleRate;

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::clock;
-use crate::detect::Kind;
+
 use crate::dsp::SampleRate;
-use crate::stream::{Channels, Record};
+use crate::stream::{Channels, Gap, Position};
 
 /// Labels end in this and `N]` where a layout has no column for the channel.
 const CHANNEL_OPENING: &str = "[channel ";
@@ -40,70 +40,18 @@ impl Layout {
     }
 }
 
-/// One line of a marker file.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Gap {
-    /// The channels that it is in.
-    pub channels: Channels,
-    /// The first lost sample.
-    pub start: i64,
-    /// The first sample after it.
-    pub end: i64,
-    /// What the damage looks like.
-    pub kind: Kind,
-    /// From 0 to 1.
-    pub confidence: f32,
+fn channel_number(gap: &Gap) -> String {
+    match gap.channels {
+        Channels::All => String::new(),
+        Channels::One(channel) => (channel + 1).to_string(),
+    }
 }
 
-impl Gap {
-    /// The gaps in order of time. Records that agree in all `channels` become one gap.
-    pub fn from_records(records: &[Record], channels: usize) -> Vec<Self> {
-        let mut records = records.to_vec();
-        records.sort_by_key(|record| (record.start, record.end, record.channel));
-        let mut gaps = Vec::new();
-        for alike in records.chunk_by(|a, b| (a.start, a.end, a.kind) == (b.start, b.end, b.kind)) {
-            let Record {
-                start, end, kind, ..
-            } = alike[0];
-            let gap = |channels, confidence| Self {
-                channels,
-                start,
-                end,
-                kind,
-                confidence,
-            };
-            if alike.len() == channels {
-                gaps.push(gap(
-                    Channels::All,
-                    alike.iter().map(|one| one.confidence).fold(0.0, f32::max),
-                ));
-            } else {
-                gaps.extend(
-                    alike
-                        .iter()
-                        .map(|one| gap(Channels::One(one.channel), one.confidence)),
-                );
-            }
-        }
-        gaps
-    }
-
-    fn channel_number(&self) -> String {
-        match self.channels {
-            Channels::All => String::new(),
-            Channels::One(channel) => (channel + 1).to_string(),
-        }
-    }
-
-    fn label(&self) -> String {
-        match self.channels {
-            Channels::All => self.kind.name().to_owned(),
-            Channels::One(_) => format!(
-                "{} {CHANNEL_OPENING}{}]",
-                self.kind.name(),
-                self.channel_number()
-            ),
-        }
+fn label(gap: &Gap) -> String {
+    let kind = gap.origin.name();
+    match gap.channels {
+        Channels::All => kind.to_owned(),
+        Channels::One(_) => format!("{kind} {CHANNEL_OPENING}{}]", channel_number(gap)),
     }
 }
 
@@ -127,15 +75,11 @@ pub fn write(out: impl Write, layout: Layout, rate: SampleRate, gaps: &[Gap]) ->
         Layout::Audacity => {}
     }
     for (number, gap) in (1..).zip(gaps) {
-        let Gap {
-            start,
-            end,
-            confidence,
-            ..
-        } = *gap;
+        let (Position(start), Position(end)) = (gap.start, gap.end);
+        let confidence = gap.origin.confidence();
         match layout {
             Layout::Native => {
-                let (channel, kind) = (gap.channel_number(), gap.kind.name());
+                let (channel, kind) = (channel_number(gap), gap.origin.name());
                 let (time, ms) = (seconds(start), 1000.0 * seconds(end - start));
                 writeln!(
                     out,
@@ -147,11 +91,11 @@ pub fn write(out: impl Write, layout: Layout, rate: SampleRate, gaps: &[Gap]) ->
                 "{:.6}\t{:.6}\t{}",
                 seconds(start),
                 seconds(end),
-                gap.label()
+                label(gap)
             )?,
             Layout::Reaper => {
                 let times = [start, end, end - start].map(|samples| clock(samples, rate, 6));
-                writeln!(out, "R{number},{},{}", gap.label(), times.join(","))?;
+                writeln!(out, "R{number},{},{}", label(gap), times.join(","))?;
             }
         }
     }

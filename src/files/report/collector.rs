@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use super::MAX_PICTURES;
 use super::picture::Picture;
 use crate::dsp::SampleRate;
-use crate::stream::{Closeup, GapLog, Observer, Record};
+use crate::stream::{Closeup, GapLog, Observer, Repair};
 
 /// An observer that keeps every record, and can draw each repair. It draws at once, since a
 /// picture is far smaller than its audio.
@@ -29,25 +29,25 @@ impl Collector {
     }
 
     /// The gaps, by start and then by channel.
-    pub fn records(&self) -> Vec<Record> {
-        self.log.records()
+    pub fn repairs(&self) -> Vec<Repair> {
+        self.log.repairs()
     }
 
-    pub(super) fn take_picture(&self, record: &Record) -> Option<Picture> {
+    pub(super) fn take_picture(&self, record: &Repair) -> Option<Picture> {
         self.pictures
             .as_ref()?
             .lock()
-            .remove(&(record.start, record.channel))
+            .remove(&(record.gap.start.0, record.channel()))
     }
 }
 
 impl Observer for Collector {
-    fn gap(&self, record: Record, closeup: Option<Closeup>) {
+    fn gap(&self, record: Repair, closeup: Option<Closeup>) {
         self.log.gap(record, None);
         if let (Some(pictures), Some(closeup)) = (&self.pictures, closeup) {
-            let picture = Picture::new(&closeup, record.start..record.end, self.rate);
+            let picture = Picture::new(&closeup, record.gap.start.0..record.gap.end.0, self.rate);
             let mut pictures = pictures.lock();
-            pictures.insert((record.start, record.channel), picture);
+            pictures.insert((record.gap.start.0, record.channel()), picture);
             if pictures.len() > MAX_PICTURES {
                 pictures.pop_last();
             }

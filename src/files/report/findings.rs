@@ -8,11 +8,11 @@ use crate::detect::Kind;
 use crate::files::audio::{Cuts, Reader, Spec};
 use crate::files::marks::Marker;
 use crate::inpaint::Method;
-use crate::stream::{Outcome, Record};
+use crate::stream::{Outcome, Repair};
 
 /// One gap in one channel, on the input's timeline.
 pub(super) struct Row {
-    pub record: Record,
+    pub record: Repair,
     /// Whether it was cut out instead of repaired.
     pub cut: bool,
     pub label: String,
@@ -31,18 +31,21 @@ pub(super) enum Fate {
 
 impl Row {
     pub(super) fn span(&self) -> Range<i64> {
-        self.record.start..self.record.end
+        self.record.gap.start.0..self.record.gap.end.0
     }
 
     pub(super) fn fate(&self) -> Fate {
         match self.record.outcome {
             _ if self.cut => Fate::Cut,
             Outcome::Found => Fate::Found,
-            Outcome::Repaired => Fate::Repaired,
+            Outcome::Repaired | Outcome::Faded => Fate::Repaired,
             Outcome::Quick | Outcome::Failed => Fate::QuickFill,
-            Outcome::Late | Outcome::Ignored | Outcome::NothingFound | Outcome::OutsideAudio => {
-                Fate::Skipped
-            }
+            Outcome::Late
+            | Outcome::Unchanged
+            | Outcome::TooLong
+            | Outcome::Ignored
+            | Outcome::NothingFound
+            | Outcome::OutsideAudio => Fate::Skipped,
         }
     }
 
@@ -84,7 +87,7 @@ impl Findings {
             method: None,
             spec: reader.spec(),
             frames: reader.position() as i64,
-            rows: collector.records().into_iter().map(row).collect(),
+            rows: collector.repairs().into_iter().map(row).collect(),
             overview,
             cuts: Cuts::default(),
         }
@@ -92,22 +95,25 @@ impl Findings {
 
     /// Lists the cuts, which were made from the gaps in `found`, and moves the other gaps back to
     /// where they were before the cuts.
-    pub fn add_cuts(&mut self, cuts: Cuts, found: &[Record]) {
+    pub fn add_cuts(&mut self, cuts: Cuts, found: &[Repair]) {
         for Row { record, .. } in &mut self.rows {
-            let start = cuts.to_input(record.start);
-            (record.start, record.end) = (start, start.max(cuts.to_input(record.end - 1) + 1));
+            let start = cuts.to_input(record.gap.start.0);
+            (record.gap.start.0, record.gap.end.0) =
+                (start, start.max(cuts.to_input(record.gap.end.0 - 1) + 1));
         }
-        for record in found.iter().filter(|record| record.kind == Kind::Inserted) {
-            let first = cuts.spans().partition_point(|cut| cut.start < record.start);
+        for record in found
+            .iter()
+            .filter(|record| record.gap.origin.kind() == Some(Kind::Inserted))
+        {
+            let first = cuts
+                .spans()
+                .partition_point(|cut| cut.start < record.gap.start.0);
             for cut in cuts.spans()[first..]
                 .iter()
-                .take_while(|cut| cut.end <= record.end)
+                .take_while(|cut| cut.end <= record.gap.end.0)
             {
-                let record = Record {
-                    start: cut.start,
-                    end: cut.end,
-                    ..*record
-                };
+                let mut record = *record;
+                (record.gap.start.0, record.gap.end.0) = (cut.start, cut.end);
                 self.rows.push(Row {
                     record,
                     cut: true,
@@ -117,7 +123,7 @@ impl Findings {
             }
         }
         self.rows
-            .sort_by_key(|row| (row.record.start, row.record.channel));
+            .sort_by_key(|row| (row.record.gap.start.0, row.record.channel()));
         self.cuts = cuts;
     }
 
@@ -127,16 +133,24 @@ impl Findings {
             let mut rows: Vec<_> = self
                 .rows
                 .iter_mut()
-                .filter(|row| row.record.channel == channel)
+                .filter(|row| row.record.channel() == channel)
                 .collect();
             for Marker { mark, label } in markers {
-                if label.is_empty() || !mark.channels.among(self.spec.channels).contains(&channel) {
+                if label.is_empty()
+                    || !mark
+                        .gap
+                        .channels
+                        .among(self.spec.channels)
+                        .contains(&channel)
+                {
                     continue;
                 }
                 let slack = mark.intent.slack().unwrap_or(0) as i64;
-                let distance =
-                    |row: &Row| (row.record.start - mark.end).max(mark.start - row.record.end);
-                let after = rows.partition_point(|row| row.record.start < mark.start);
+                let distance = |row: &Row| {
+                    (row.record.gap.start.0 - mark.gap.end.0)
+                        .max(mark.gap.start.0 - row.record.gap.end.0)
+                };
+                let after = rows.partition_point(|row| row.record.gap.start.0 < mark.gap.start.0);
                 let nearest = rows[after.saturating_sub(1)..]
                     .iter_mut()
                     .take(2)
@@ -157,7 +171,7 @@ impl Findings {
     /// What there is to say about a gap beyond its outcome.
     pub(super) fn remark(&self, row: &Row) -> String {
         match (self.method, row.record.method) {
-            _ if row.record.kind == Kind::Inserted && !row.cut => {
+            _ if row.record.gap.origin.kind() == Some(Kind::Inserted) && !row.cut => {
                 "nothing was lost here: the audio after it is late".into()
             }
             (Some(asked), Some(used)) if asked != used && asked != Method::Auto => {

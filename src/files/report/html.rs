@@ -6,8 +6,8 @@ use super::findings::{Fate, Row};
 use super::overview::peak;
 use super::tally::duration;
 use super::{Audit, Entry, Findings, MAX_PICTURES, Overview, Tally};
-use crate::detect::Kind;
 use crate::files::marks::clock;
+use crate::stream::Origin;
 
 const STYLE: &str = include_str!("style.css");
 /// The height of one channel in the overview, in the units of the drawing.
@@ -151,14 +151,17 @@ fn write_overview(
         )?;
     }
     for (number, row) in findings.rows.iter().enumerate() {
-        let (left, top) = (column(row.record.start), row.record.channel * LANE_HEIGHT);
+        let (left, top) = (
+            column(row.record.gap.start.0),
+            row.record.channel() * LANE_HEIGHT,
+        );
         writeln!(
             out,
             "<a href='#{}' class='{}'><rect x='{left:.2}' y='{top}' width='{:.3}' height='{LANE_HEIGHT}'/><title>{} {}</title></a>",
             anchor(index, number),
             class(row),
-            (column(row.record.end) - left).max(0.001),
-            clock(row.record.start, rate, 3),
+            (column(row.record.gap.end.0) - left).max(0.001),
+            clock(row.record.gap.start.0, rate, 3),
             row.outcome(),
         )?;
     }
@@ -173,9 +176,9 @@ fn write_overview(
 fn write_row(out: &mut impl Write, anchor: &str, findings: &Findings, row: &Row) -> io::Result<()> {
     let (record, rate, span) = (row.record, findings.spec.rate, row.span());
     let samples = span.end - span.start;
-    let confidence = match record.kind {
-        Kind::Marked => String::new(),
-        _ => format!("{:.0}%&nbsp;sure", 100.0 * record.confidence),
+    let confidence = match record.gap.origin {
+        Origin::Marked => String::new(),
+        _ => format!("{:.0}%&nbsp;sure", 100.0 * record.gap.origin.confidence()),
     };
     write!(
         out,
@@ -189,9 +192,9 @@ fn write_row(out: &mut impl Write, anchor: &str, findings: &Findings, row: &Row)
     write!(
         out,
         "<td>{}<td>{}<small>{samples}&nbsp;samples</small><td>{}<small>{confidence}</small><td><b>{}</b><small>{}</small><small>{}</small>",
-        record.channel + 1,
+        record.channel() + 1,
         duration(samples as f64 / f64::from(rate.hz())),
-        record.kind.name(),
+        record.gap.origin.name(),
         row.outcome(),
         record.method.map_or("", |method| method.name()),
         findings.remark(row),

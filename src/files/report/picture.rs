@@ -46,7 +46,8 @@ impl Picture {
     pub(super) fn new(closeup: &Closeup, gap: Range<i64>, rate: SampleRate) -> Self {
         let frames = closeup.after.len().max(1);
         let [left, right] = [gap.start, gap.end].map(|position| {
-            (position - closeup.start).clamp(0, frames as i64) as f32 * WIDTH as f32 / frames as f32
+            (position - closeup.start.0).clamp(0, frames as i64) as f32 * WIDTH as f32
+                / frames as f32
         });
         // The repair sets the scale, so that a burst does not flatten the audio around it.
         let full_scale = 1.1 * peak(&closeup.after).max(f32::MIN_POSITIVE);

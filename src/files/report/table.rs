@@ -50,14 +50,14 @@ impl Gap {
         let seconds = |samples: i64| samples as f64 / f64::from(rate.hz());
         let rounded = |value: f64, steps: f64| Some((value * steps).round() / steps);
         Self {
-            time: clock(record.start, rate, 3),
-            seconds: rounded(seconds(record.start), 1e6),
-            channel: Some(record.channel + 1),
-            length_ms: rounded(1000.0 * seconds(record.end - record.start), 1e3),
-            start_sample: Some(record.start),
-            end_sample: Some(record.end),
-            kind: record.kind.name(),
-            confidence: rounded(record.confidence.into(), 1e2),
+            time: clock(record.gap.start.0, rate, 3),
+            seconds: rounded(seconds(record.gap.start.0), 1e6),
+            channel: Some(record.channel() + 1),
+            length_ms: rounded(1000.0 * seconds(record.gap.end.0 - record.gap.start.0), 1e3),
+            start_sample: Some(record.gap.start.0),
+            end_sample: Some(record.gap.end.0),
+            kind: record.gap.origin.name(),
+            confidence: rounded(record.gap.origin.confidence().into(), 1e2),
             method: record.method.map(Method::name),
             outcome: row.outcome(),
             remark: findings.remark(row),

@@ -33,9 +33,9 @@ impl Tally {
         Self(FATES.map(|(fate, ..)| {
             // A skipped point marker is empty, and counts all the same.
             let rows = rows.iter().filter(|row| row.fate() == fate);
-            let gaps = spans::union(
-                rows.map(|row| row.record.start..row.record.end.max(row.record.start + 1)),
-            );
+            let gaps = spans::union(rows.map(|row| {
+                row.record.gap.start.0..row.record.gap.end.0.max(row.record.gap.start.0 + 1)
+            }));
             let samples: i64 = gaps.iter().map(|gap| gap.end - gap.start).sum();
             (gaps.len(), samples as f64 / f64::from(rate.hz()))
         }))

@@ -14,15 +14,14 @@ use crate::plugin::{LacunaParams, Shared};
 /// ```
 /// use std::sync::Arc;
 /// use lacuna::plugin::{Shared, editor::Headless};
-/// use lacuna::stream::{Format, Observer, Outcome, Record};
-/// use lacuna::{detect::Kind, dsp::SampleRate};
+/// use lacuna::stream::{Channels, Format, Gap, Observer, Outcome, Repair};
+/// use lacuna::dsp::SampleRate;
 ///
 /// let shared = Arc::new(Shared::default());
 /// let mut reporter = shared.connect(Format::new(SampleRate::new(48_000)?, 1, 500.0)?);
 /// reporter.input(0, true, &[&mut [0.5; 48_000]]);
-/// let (kind, outcome) = (Kind::Zeros, Outcome::Repaired);
-/// let gap = Record { channel: 0, start: 9_000, end: 9_960, kind, confidence: 1.0, method: None, outcome };
-/// shared.gap(gap, None);
+/// let gap = Gap::marked(Channels::One(0), 9_000..9_960);
+/// shared.gap(Repair::new(gap, Outcome::Repaired), None);
 ///
 /// let mut editor = Headless::new(Arc::default(), shared);
 /// assert!(editor.frame() > 1_000);

@@ -7,8 +7,8 @@ use egui::{
 
 use super::gaps::{Command, Gaps, Region, Row, State};
 use super::{theme, widgets};
-use crate::detect::Kind;
 use crate::files::marks::clock;
+use crate::stream::Origin;
 
 const ROW_HEIGHT: f32 = 22.0;
 /// The width that the columns are laid out for, in points. A wider list spreads them.
@@ -132,9 +132,9 @@ fn cells(row: &Row, gaps: &Gaps) -> [(String, Color32); 6] {
     } else {
         theme::TEXT
     };
-    let confidence = match row.kind {
-        Kind::Marked => "–".to_owned(),
-        _ => format!("{:.0}%", 100.0 * row.confidence),
+    let confidence = match row.origin {
+        Origin::Marked => "–".to_owned(),
+        _ => format!("{:.0}%", 100.0 * row.origin.confidence()),
     };
     let method = match row.method.filter(|_| row.state == State::Repaired) {
         Some(method) => (method.name().to_owned(), ink),
@@ -144,7 +144,7 @@ fn cells(row: &Row, gaps: &Gaps) -> [(String, Color32); 6] {
         (clock(row.region.start, rate, 3), ink),
         (gaps.channels_text(row.region.channels), ink),
         (row.region.length_text(rate), ink),
-        (row.kind.name().to_owned(), ink),
+        (row.origin.name().to_owned(), ink),
         (confidence, ink),
         method,
     ]

@@ -5,10 +5,10 @@ use egui::{Color32, Label, Rect, RichText, StrokeKind, Ui, vec2};
 use super::controls::Host;
 use super::gaps::{Gaps, Row, State};
 use super::{theme, widgets};
-use crate::detect::Kind;
 use crate::inpaint::Method;
 use crate::plugin::{LacunaParams, Listen};
 use crate::stream::LOOKAHEAD_MS;
+use crate::stream::Origin;
 
 const HEIGHT: f32 = 36.0;
 /// The least Lookahead to suggest: it leaves a busy machine 60 ms to compute in.
@@ -108,7 +108,7 @@ impl Notices {
 
         let advised_ms = (2.0 * lookahead_ms).clamp(LEAST_ADVISED_MS, *LOOKAHEAD_MS.end());
         let missed = |row: &&Row| matches!(row.state, State::Late | State::Quick);
-        let is_automated = |row: &Row| row.kind == Kind::Marked && row.listed.is_none();
+        let is_automated = |row: &Row| row.origin == Origin::Marked && row.listed.is_none();
         let first_pass =
             params.has_output_timing() && gaps.rows.iter().filter(missed).all(is_automated);
         let can_raise = advised_ms > lookahead_ms && !first_pass;

@@ -160,7 +160,7 @@ impl Computation<'_> {
     }
 
     fn rebuilt(&self, part: &Part, excerpt: &Excerpt, methods: &[Vec<Method>]) -> Option<Rebuilt> {
-        let channel = part.record.channel;
+        let channel = part.record.channel();
         let track = &excerpt.tracks[channel];
         let span = part.audible_from.min(part.span.end)..part.span.end;
         let local = indices(&span, self.anchor + excerpt.origin);

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use super::compute::Rebuilt;
 use super::{Fill, Job, Part, crossfade};
 use crate::stream::session::Session;
-use crate::stream::{Outcome, Record};
+use crate::stream::{Outcome, Repair};
 
 /// The fade into a fill that arrives after its gap has begun to play.
 const LATE_FADE_MS: f32 = 1.0;
@@ -50,7 +50,7 @@ impl Delivery {
             let missed = (played - part.audible_from).max(0) as usize;
             if missed > 0 {
                 let fade = played..played + session.timing.samples(LATE_FADE_MS);
-                let playing = session.output(part.record.channel, fade);
+                let playing = session.output(part.record.channel(), fade);
                 crossfade::take_over(&mut rebuilt.output.samples[missed..], &playing);
             }
             *slot = Some((rebuilt, if missed > 0 { Outcome::Late } else { outcome }));
@@ -63,7 +63,7 @@ impl Delivery {
             return;
         }
         for (part, result) in self.job.parts().zip(&self.results) {
-            let ring = &session.patches[part.record.channel];
+            let ring = &session.patches[part.record.channel()];
             let played = session.played.load(SeqCst);
             if let Some((Rebuilt { output, .. }, _)) = result {
                 let rest = played.clamp(output.start, part.span.end)..part.span.end;
@@ -83,7 +83,7 @@ impl Delivery {
     }
 
     /// What became of each part.
-    pub fn records(&self) -> impl Iterator<Item = (&Part, Record)> {
+    pub fn repairs(&self) -> impl Iterator<Item = (&Part, Repair)> {
         self.job.parts().zip(&self.results).map(|(part, result)| {
             let (method, outcome) = match result {
                 Some((rebuilt, outcome)) => (rebuilt.method, *outcome),
@@ -93,7 +93,7 @@ impl Delivery {
             };
             (
                 part,
-                Record {
+                Repair {
                     method,
                     outcome,
                     ..part.record

@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use crossfade::Fade;
 pub use dispatch::Dispatcher;
 
-use super::Record;
+use super::Repair;
 use crate::inpaint::{Cancel, Options};
 
 /// One solve. It never changes once planned. Positions are on the sample clock.
@@ -47,7 +47,7 @@ pub struct Part {
     pub audible_from: i64,
     /// An earlier piece wrote this far. Whatever lies beyond the span was a guess that proved wrong.
     pub erase_until: i64,
-    pub record: Record,
+    pub record: Repair,
 }
 
 impl Job {

@@ -3,7 +3,7 @@
 use super::delivery::Delivery;
 use super::{Job, Part};
 use crate::stream::session::Session;
-use crate::stream::{Closeup, MAX_CHANNELS, Outcome, Record};
+use crate::stream::{Closeup, MAX_CHANNELS, Outcome, Position, Repair};
 
 /// A close-up shows as much audio on each side as the gap is long, within these limits.
 const CLOSEUP_MS: [f32; 2] = [30.0, 250.0];
@@ -12,18 +12,20 @@ const CLOSEUP_MS: [f32; 2] = [30.0, 250.0];
 #[derive(Default)]
 pub struct Reporter {
     /// The latest record of each channel, which the next piece of its gap adds to.
-    latest: [Option<Record>; MAX_CHANNELS],
+    latest: [Option<Repair>; MAX_CHANNELS],
 }
 
 impl Reporter {
     pub fn report(&mut self, session: &Session, delivery: &Delivery) {
         let job = &delivery.job;
         for (part, mut record) in delivery
-            .records()
+            .repairs()
             .take_while(|_| !job.cancel.is_requested())
         {
-            let latest = &mut self.latest[record.channel];
-            if let Some(earlier) = latest.filter(|earlier| earlier.start == record.start) {
+            let latest = &mut self.latest[record.channel()];
+            if let Some(earlier) =
+                latest.filter(|earlier| earlier.gap.start.0 == record.gap.start.0)
+            {
                 record.outcome = record.outcome.max(earlier.outcome);
                 record.method = record.method.or(earlier.method);
             }
@@ -39,13 +41,13 @@ impl Reporter {
 }
 
 fn closeup(session: &Session, job: &Job, part: &Part) -> Option<Closeup> {
-    let channel = part.record.channel;
+    let channel = part.record.channel();
     let [least, most] = CLOSEUP_MS.map(|ms| session.timing.samples(ms));
     let margin = (part.span.end - part.span.start).clamp(least, most);
     let start = (part.span.start - margin).max(job.window.start);
     let range = start..(part.span.end + margin).min(job.window.end);
     let closeup = Closeup {
-        start: start.saturating_add(job.offset),
+        start: Position(start) + job.offset,
         before: session.input[channel].read(range.clone()),
         after: session.output(channel, range),
     };

@@ -6,9 +6,9 @@ use super::Planner;
 use super::claims::{Claim, Piece};
 use crate::dsp::spans;
 use crate::inpaint::{self, Options};
+use crate::stream::Outcome;
 use crate::stream::job::{Fade, Job, Lane, Part};
 use crate::stream::settings::CROSSFADE_MS;
-use crate::stream::{Outcome, Record};
 
 /// A gap is widened by at most this fraction of its length on each side.
 const FADE_DIVISOR: i64 = 10;
@@ -87,11 +87,7 @@ impl Planner {
                 span: start..end,
                 audible_from: start.max(gap.floor).max(self.now - self.timing.latency),
                 erase_until: previous.map_or(end, |piece| piece.end),
-                record: Record {
-                    kind: gap.kind,
-                    confidence: gap.confidence,
-                    ..Record::marked(channel, gap.start..until, Outcome::Found)
-                },
+                record: super::repair(channel, gap.start..until, gap.origin, Outcome::Found),
             });
         }
         let rebuilt_from = parts.first().map_or(i64::MAX, |part| part.span.start);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::detect::Kind;
+use crate::stream::Origin;
 
 /// Who says that samples are lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +23,7 @@ pub struct Claim {
     pub end: i64,
     /// No sample before this may change.
     pub floor: i64,
-    pub kind: Kind,
-    pub confidence: f32,
+    pub origin: Origin,
 }
 
 impl Claim {
@@ -154,9 +153,7 @@ impl Claims {
                             claim.first_repaired()
                         });
                     }
-                    if claim.confidence > gap.confidence || claim.kind == Kind::Marked {
-                        (gap.kind, gap.confidence) = (claim.kind, claim.confidence);
-                    }
+                    gap.origin = gap.origin.or_surer(claim.origin);
                 }
                 Some(gap) if gap.end <= range.start => *gap = *claim,
                 _ if claim.start >= range.end => break,

@@ -8,7 +8,7 @@ use crate::detect::{self, Candidate, Finding, Kind, Recording, Verdict};
 use crate::dsp::{SampleRate, spans};
 use crate::stream::session::Session;
 use crate::stream::workers::survive;
-use crate::stream::{Intent, Mark, Outcome, Record};
+use crate::stream::{Intent, Mark, Origin, Outcome};
 
 /// A dropout with this much audio after it needs no second look.
 const CERTAIN_AFTER_MS: f32 = 50.0;
@@ -99,7 +99,7 @@ impl Planner {
         slack: usize,
     ) {
         let reach = slack.min(self.timing.horizon as usize / 3) as i64;
-        let sight = mark.start.saturating_add(self.timing.horizon - reach);
+        let sight = mark.gap.start.0.saturating_add(self.timing.horizon - reach);
         let subject = Subject::Snap {
             source,
             intent: mark.intent,
@@ -108,7 +108,7 @@ impl Planner {
         self.add_lead(Lead {
             due: sight,
             channel,
-            start: mark.start,
+            start: mark.gap.start.0,
             subject,
         });
     }
@@ -188,7 +188,9 @@ impl Planner {
     fn examine(&self, channel: usize, candidate: Candidate) -> Verdict {
         let covering = self.claims[channel].gaps(candidate.start..candidate.start + 1);
         let marked_until = match covering.first() {
-            Some(gap) if gap.kind != Kind::Marked || gap.end >= self.now => return Verdict::Clean,
+            Some(gap) if gap.origin != Origin::Marked || gap.end >= self.now => {
+                return Verdict::Clean;
+            }
             gap => gap.map(|gap| gap.end + SILENT_BY_CHANCE),
         };
         let examine =
@@ -226,15 +228,19 @@ impl Planner {
         } = finding;
         let seen = start..end.unwrap_or(self.now);
         let ignored = |zone: &Mark| {
-            zone.channels.among(self.claims.len()).contains(&channel)
-                && spans::overlap(&(zone.start..zone.end), &seen).is_some()
+            zone.gap
+                .channels
+                .among(self.claims.len())
+                .contains(&channel)
+                && spans::overlap(&(zone.gap.start.0..zone.gap.end.0), &seen).is_some()
         };
         if self.ignored.iter().any(|(_, zone)| ignored(zone)) {
-            return self.report(Record {
-                kind,
-                confidence,
-                ..Record::marked(channel, seen, Outcome::Ignored)
-            });
+            return self.report(super::repair(
+                channel,
+                seen,
+                Origin::Detected { kind, confidence },
+                Outcome::Ignored,
+            ));
         }
         self.findings += 1;
         let source = Source::Finding(self.findings);
@@ -243,8 +249,7 @@ impl Planner {
             start,
             end: end.unwrap_or(i64::MAX),
             floor: self.origin,
-            kind,
-            confidence,
+            origin: Origin::Detected { kind, confidence },
         });
         if end.is_none() {
             self.follow_later(channel, start, source, kind);
@@ -278,7 +283,7 @@ impl Planner {
     fn detected_near(&self, channel: usize, position: i64, slack: usize) -> Option<Claim> {
         let near = self.claims[channel].gaps(position - slack as i64..position + slack as i64);
         let mut near = near.into_iter();
-        near.find(|gap| gap.kind != Kind::Marked && gap.end <= self.now)
+        near.find(|gap| gap.origin != Origin::Marked && gap.end <= self.now)
     }
 
     fn snap(&mut self, channel: usize, source: Source, intent: Intent, sight: i64) {
@@ -327,9 +332,10 @@ impl Planner {
         if claim.start < claim.end {
             self.claims[channel].add(claim);
         } else {
-            self.report(Record::marked(
+            self.report(super::repair(
                 channel,
                 claim.start..claim.start,
+                Origin::Marked,
                 Outcome::NothingFound,
             ));
         }

@@ -18,8 +18,7 @@ use super::event::{Event, Jump, MarkId, Timed};
 use super::job::Dispatcher;
 use super::session::Session;
 use super::timing::Timing;
-use super::{Intent, Mark, Record, Settings, Task};
-use crate::detect::Kind;
+use super::{Channels, Gap, Intent, Mark, Origin, Outcome, Repair, Settings, Task};
 
 pub struct Planner {
     session: Arc<Session>,
@@ -178,7 +177,7 @@ impl Planner {
                     .iter_mut()
                     .filter(|(zone_id, _)| *zone_id == id)
                 {
-                    zone.end = zone.end.min(end);
+                    zone.gap.end.0 = zone.gap.end.0.min(end);
                 }
             }
             Event::Jump(jump) => self.jump(jump),
@@ -190,36 +189,34 @@ impl Planner {
         (self.now - self.timing.latency).max(self.origin)
     }
 
-    fn note_mark(&mut self, id: MarkId, mark: Mark) {
+    fn note_mark(&mut self, id: MarkId, mut mark: Mark) {
         let oldest = self.oldest_changeable();
-        if mark.end < mark.start.max(oldest) {
+        if mark.gap.end.0 < mark.gap.start.0.max(oldest) {
             return;
         }
         if mark.intent == Intent::Ignore {
-            self.ignored.retain(|(_, zone)| zone.end > oldest);
+            self.ignored.retain(|(_, zone)| zone.gap.end.0 > oldest);
             return self.ignored.push((id, mark));
         }
         // A mark that is too late in part still says where the damage began.
-        let mark = Mark {
-            start: mark
-                .start
-                .max(oldest - self.timing.horizon)
-                .max(self.origin),
-            ..mark
-        };
+        mark.gap.start.0 = mark
+            .gap
+            .start
+            .0
+            .max(oldest - self.timing.horizon)
+            .max(self.origin);
         let claim = Claim {
             source: Source::Mark(id.0),
-            start: mark.start,
-            end: mark.end,
+            start: mark.gap.start.0,
+            end: mark.gap.end.0,
             floor: if mark.lead_in {
                 self.origin
             } else {
-                mark.start
+                mark.gap.start.0
             },
-            kind: Kind::Marked,
-            confidence: 1.0,
+            origin: mark.gap.origin,
         };
-        for channel in mark.channels.among(self.claims.len()) {
+        for channel in mark.gap.channels.among(self.claims.len()) {
             if let Some(slack) = mark.intent.slack() {
                 self.claims[channel].hold(claim);
                 self.note_rough_mark(channel, claim.source, mark, slack);
@@ -273,7 +270,17 @@ impl Planner {
             .for_each(|claims| claims.forget_before(needed_from.min(first)));
     }
 
-    fn report(&self, record: Record) {
+    fn report(&self, record: Repair) {
         self.session.observer.gap(record.shifted(self.offset), None);
     }
+}
+
+fn repair(channel: usize, span: std::ops::Range<i64>, origin: Origin, outcome: Outcome) -> Repair {
+    Repair::new(
+        Gap {
+            origin,
+            ..Gap::marked(Channels::One(channel), span)
+        },
+        outcome,
+    )
 }

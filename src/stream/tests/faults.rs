@@ -130,7 +130,9 @@ fn starved_workers_cost_the_repair_that_is_due_and_no_other() {
 fn marks_beyond_the_queue_are_counted_and_the_stream_recovers() {
     let (mut rig, workers) = single_threaded(marks_only(0.0));
     let stalled = stall(&workers.pool().urgent);
-    let held = rig.engine.mark(Mark::exact(Channels::All, 0..Mark::OPEN));
+    let held = rig
+        .engine
+        .mark(Mark::exact(Channels::All, 0..Position::END.0));
     (0..5_000).for_each(|start| {
         _ = rig
             .engine
@@ -202,7 +204,7 @@ fn hostile_input_and_a_mark_held_for_ever_give_finite_output() {
         };
         let marks = [
             Mark::exact(Channels::All, 7_100..7_200),
-            Mark::exact(Channels::One(1), 9_000..Mark::OPEN),
+            Mark::exact(Channels::One(1), 9_000..Position::END.0),
         ];
         let output =
             Rig::new(format(2, 200.0), settings, Fillers::default()).bounce_marked(&input, &marks);
@@ -227,7 +229,7 @@ fn the_audio_thread_does_not_allocate() {
     let mut audio = erased(music(1, 32_000), 9_000..9_320);
     assert_no_alloc::assert_no_alloc(|| {
         for (index, block) in audio[0].chunks_mut(500).enumerate() {
-            let position = rig.engine.position();
+            let position = rig.engine.position().0;
             match index % 30 {
                 3 => {
                     _ = rig
@@ -246,5 +248,10 @@ fn the_audio_thread_does_not_allocate() {
         }
     });
     assert_eq!(assert_no_alloc::violation_count(), 0);
-    assert!(rig.log.records().iter().any(|record| record.start == 1_500));
+    assert!(
+        rig.log
+            .repairs()
+            .iter()
+            .any(|record| record.gap.start.0 == 1_500)
+    );
 }

@@ -112,7 +112,8 @@ fn an_ignored_dropout_is_reported_and_left_alone() {
 fn a_gap_just_before_a_loop_point_is_still_repaired() {
     let mut rig = rig();
     rig.engine.seek(1_000);
-    rig.engine.mark(mark(10_000..Mark::OPEN, Intent::Exact));
+    rig.engine
+        .mark(mark(10_000..Position::END.0, Intent::Exact));
     let input = music(1, 20_000);
     let output = rig.bounce(&input, |engine, position| {
         if position == 9_300 {
@@ -135,10 +136,11 @@ fn marks_are_cut_at_the_end_of_a_file() {
         format(1, 500.0),
         marks_only(1.0),
         marks,
-    );
+    )
+    .unwrap();
     let gaps: Vec<_> = records
         .iter()
-        .map(|record| (record.start..record.end, record.outcome))
+        .map(|record| (record.gap.start.0..record.gap.end.0, record.outcome))
         .collect();
     assert_eq!(
         gaps,

@@ -160,9 +160,9 @@ impl Rig {
 
     fn gaps(&self) -> Vec<(Range<i64>, Outcome)> {
         self.log
-            .records()
+            .repairs()
             .iter()
-            .map(|record| (record.start..record.end, record.outcome))
+            .map(|record| (record.gap.start.0..record.gap.end.0, record.outcome))
             .collect()
     }
 }

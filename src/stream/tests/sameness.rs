@@ -31,8 +31,8 @@ fn random_marks(random: &mut fastrand::Rng, channels: usize) -> Vec<Mark> {
 
 fn covers(marks: &[Mark], channel: usize, position: usize, margin: i64) -> bool {
     marks.iter().any(|mark| {
-        mark.channels.among(MAX_CHANNELS).contains(&channel)
-            && (mark.start - margin..mark.end + margin).contains(&(position as i64))
+        mark.gap.channels.among(MAX_CHANNELS).contains(&channel)
+            && (mark.gap.start.0 - margin..mark.gap.end.0 + margin).contains(&(position as i64))
     })
 }
 
@@ -46,19 +46,21 @@ fn automated(
     let mut open = Vec::new();
     rig.bounce(input, |engine, position| {
         let position = position as i64;
-        for mark in marks.iter().filter(|mark| mark.start == position) {
+        for mark in marks.iter().filter(|mark| mark.gap.start.0 == position) {
             open.push((
-                engine.mark(Mark {
-                    end: Mark::OPEN,
-                    ..*mark
-                }),
-                mark.end,
+                engine.mark(Mark::exact(
+                    mark.gap.channels,
+                    mark.gap.start..Position::END,
+                )),
+                mark.gap.end.0,
             ));
         }
         for (id, end) in open.extract_if(.., |(_, end)| *end == position) {
             engine.end_mark(id, end);
         }
-        let edges = marks.iter().flat_map(|mark| [mark.start, mark.end]);
+        let edges = marks
+            .iter()
+            .flat_map(|mark| [mark.gap.start.0, mark.gap.end.0]);
         edges
             .filter(|&edge| edge > position)
             .map(|edge| (edge - position) as usize)
@@ -117,10 +119,10 @@ proptest! {
                 }
                 2 => rig.engine.set(marks_only(10.0 * random.f32())),
                 3..6 => {
-                    let start = rig.engine.position() + random.i64(-9000..2000);
-                    let end = if random.u8(..4) == 0 { Mark::OPEN } else { start + random.i64(0..900) };
+                    let start = rig.engine.position().0 + random.i64(-9000..2000);
+                    let end = if random.u8(..4) == 0 { Position::END.0 } else { start + random.i64(0..900) };
                     let intent = [Intent::Exact, Intent::Rough { slack: 99 }, Intent::Point { slack: 9000 }][random.usize(..3)];
-                    let id = rig.engine.mark(Mark { channels: Channels::One(1), start, end, intent, lead_in: random.bool() });
+                    let id = rig.engine.mark(Mark { intent, lead_in: random.bool(), ..Mark::exact(Channels::One(1), start..end) });
                     if random.bool() {
                         rig.engine.end_mark(id, start + random.i64(-50..3000));
                     }
@@ -162,7 +164,7 @@ fn a_file_and_a_bounce_agree_with_the_real_detector_and_method() {
         let marks =
             [0..100, 20_000..20_160, 23_900..24_000].map(|span| Mark::exact(Channels::All, span));
         let mut file = input.clone();
-        let records = repair(&mut file, format, Settings::default(), marks.to_vec());
+        let records = repair(&mut file, format, Settings::default(), marks.to_vec()).unwrap();
         assert_eq!(records.len(), 11, "{records:?}");
         for block in [1, 4096] {
             let mut rig = Rig::new(format, Settings::default(), Fillers::default());
@@ -173,7 +175,7 @@ fn a_file_and_a_bounce_agree_with_the_real_detector_and_method() {
                     .all(|(a, b)| changed(a, b).is_none()),
                 "blocks of {block}"
             );
-            assert_eq!(rig.log.records(), records);
+            assert_eq!(rig.log.repairs(), records);
         }
     }
 }
@@ -187,7 +189,7 @@ fn what_came_before_a_seek_or_a_reset_changes_no_repair() {
     for restart in [Engine::seek, Engine::reset] {
         rig.engine.mark(Mark::exact(
             Channels::All,
-            rig.engine.position()..Mark::OPEN,
+            rig.engine.position().0..Position::END.0,
         ));
         rig.process(&mut input.clone(), 0..3_000, true);
         restart(&mut rig.engine, 0);

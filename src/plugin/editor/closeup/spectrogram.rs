@@ -102,7 +102,7 @@ mod tests {
         before[1_600..3_200].fill(f32::NAN);
         let [before, after] = pictures(
             &Closeup {
-                start: 0,
+                start: 0.into(),
                 before,
                 after,
             },

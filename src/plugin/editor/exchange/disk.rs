@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::{fs, io};
 
-use crate::files::marks::{self, Gap, Layout, Marker, MarksError};
-use crate::stream::Format;
+use crate::files::marks::{self, Layout, Marker, MarksError};
+use crate::stream::{Format, Gap};
 
 /// A file or folder inside a folder.
 #[derive(Clone, Debug, PartialEq)]

@@ -13,9 +13,9 @@ use egui::Ui;
 
 use super::gaps::{Gaps, Row, State};
 use super::notices::{Message, counted};
-use crate::files::marks::{Gap, Marker};
+use crate::files::marks::Marker;
 use crate::plugin::{Action, LacunaParams, ListedGap};
-use crate::stream::{Format, Intent};
+use crate::stream::{Format, Gap, Intent};
 
 /// How often to look for the disk's reply while one is awaited.
 const POLL: Duration = Duration::from_millis(30);
@@ -123,9 +123,8 @@ pub fn exported(row: &Row) -> Option<Gap> {
     (row.state != State::Ignored && row.region.end > 0).then_some(Gap {
         channels: row.region.channels,
         start: row.region.start.max(0),
-        end: row.region.end,
-        kind: row.kind,
-        confidence: row.confidence,
+        end: row.region.end.into(),
+        origin: row.origin,
     })
 }
 
@@ -144,14 +143,14 @@ fn import(
     let point_length = format.rate().samples(params.mark_length.value()) as i64;
     let listed = markers.iter().map(|Marker { mark, .. }| {
         let (action, end) = match mark.intent {
-            Intent::Exact => (Action::Repair, mark.end),
-            Intent::Rough { .. } => (Action::Rough, mark.end),
-            Intent::Point { .. } => (Action::Point, mark.start.saturating_add(point_length)),
-            Intent::Ignore => (Action::Ignore, mark.end),
+            Intent::Exact => (Action::Repair, mark.gap.end.0),
+            Intent::Rough { .. } => (Action::Rough, mark.gap.end.0),
+            Intent::Point { .. } => (Action::Point, mark.gap.start.0.saturating_add(point_length)),
+            Intent::Ignore => (Action::Ignore, mark.gap.end.0),
         };
         ListedGap {
-            channels: mark.channels,
-            start: mark.start,
+            channels: mark.gap.channels,
+            start: mark.gap.start.0,
             end,
             action,
         }

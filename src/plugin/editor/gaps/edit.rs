@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{Gaps, Region, Row, merge};
 use crate::plugin::{Action, EditError, ListedGap};
-use crate::stream::{Observer, Outcome, Record};
+use crate::stream::{Observer, Outcome, Repair};
 
 /// How many edits can be undone.
 const UNDO_DEPTH: usize = 200;
@@ -157,7 +157,7 @@ impl Gaps {
                 .map(std::sync::Arc::unwrap_or_clone);
             let (outcome, method) = (Outcome::Found, None);
             self.shared.gap(
-                Record {
+                Repair {
                     outcome,
                     method,
                     ..*record

@@ -4,19 +4,15 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::{Region, Row, State};
-use crate::detect::Kind;
+
 use crate::dsp::SampleRate;
 use crate::plugin::{Action, ListedGap};
-use crate::stream::{Channels, Outcome, Record};
-
-/// Gaps in all channels whose edges agree this closely are shown as one. The detector's edges
-/// differ by a few samples where the audio happens to be near the damage's value.
-const SAME_EDGE_MS: f32 = 0.25;
+use crate::stream::{Origin, Outcome, Repair, join_channels};
 
 /// Records in order of start, with a way to find those in a region.
 #[derive(Default)]
 pub struct Records {
-    all: Vec<Record>,
+    all: Vec<Repair>,
     by_channel: Vec<Channel>,
 }
 
@@ -29,23 +25,23 @@ struct Channel {
 }
 
 impl Records {
-    pub fn new(mut all: Vec<Record>, channels: usize) -> Self {
-        all.retain(|record| record.start < record.end && record.channel < channels);
+    pub fn new(mut all: Vec<Repair>, channels: usize) -> Self {
+        all.retain(|record| record.gap.start.0 < record.gap.end.0 && record.channel() < channels);
         let mut by_channel = vec![Channel::default(); channels];
         for (index, record) in all.iter().enumerate() {
-            by_channel[record.channel].indices.push(index);
+            by_channel[record.channel()].indices.push(index);
         }
         Self { all, by_channel }
     }
 
-    pub fn within(&self, region: Region) -> impl Iterator<Item = &Record> {
+    pub fn within(&self, region: Region) -> impl Iterator<Item = &Repair> {
         self.indices(region).map(|index| &self.all[index])
     }
 
     fn indices(&self, region: Region) -> impl Iterator<Item = usize> {
         let channels = &self.by_channel[region.channels.among(self.by_channel.len())];
         channels.iter().flat_map(move |Channel { indices, next }| {
-            let is_over = |&index: &usize| self.all[index].end <= region.start;
+            let is_over = |&index: &usize| self.all[index].gap.end.0 <= region.start;
             let (earlier, later) = indices.split_at(next.get());
             let first =
                 match earlier.last().is_none_or(is_over) && !later.first().is_some_and(is_over) {
@@ -54,7 +50,7 @@ impl Records {
                 };
             next.set(indices.len().min(first + 1));
             let later = indices[first..].iter().copied();
-            later.take_while(move |&index| self.all[index].start < region.end)
+            later.take_while(move |&index| self.all[index].gap.start.0 < region.end)
         })
     }
 }
@@ -71,10 +67,10 @@ pub fn rows(listed: &[ListedGap], records: &Records, rate: SampleRate) -> Vec<Ro
         }
     }
 
-    let is_shown = |record: &Record| match record.outcome {
+    let is_shown = |record: &Repair| match record.outcome {
         Outcome::NothingFound | Outcome::OutsideAudio => false,
         // What is left of a mark that has been moved or deleted.
-        Outcome::Found => record.kind != Kind::Marked,
+        Outcome::Found => record.gap.origin != Origin::Marked,
         _ => true,
     };
     let free = records
@@ -82,25 +78,9 @@ pub fn rows(listed: &[ListedGap], records: &Records, rate: SampleRate) -> Vec<Ro
         .iter()
         .zip(taken)
         .filter(|(record, taken)| !taken && is_shown(record));
-    let free: Vec<_> = free.map(|(record, _)| record).collect();
-    let (channels, tolerance) = (records.by_channel.len(), rate.samples(SAME_EDGE_MS) as i64);
-    let mut rest = &free[..];
-    while let [first, later @ ..] = rest {
-        let mut row = record_row(first);
-        rest = match rest.split_at_checked(channels) {
-            Some((group, after)) if channels > 1 && is_one_gap(group, tolerance) => {
-                row.region.channels = Channels::All;
-                for record in &group[1..] {
-                    row.region.end = row.region.end.max(record.end);
-                    row.confidence = row.confidence.max(record.confidence);
-                    row.state = row.state.max(state(record));
-                }
-                after
-            }
-            _ => later,
-        };
-        rows.push(row);
-    }
+    let free: Vec<_> = free.map(|(record, _)| *record).collect();
+    let joined = join_channels(&free, records.by_channel.len(), rate);
+    rows.extend(joined.iter().map(record_row));
     if !rows.is_sorted_by_key(|row| row.region.start) {
         rows.sort_by_key(|row| row.region.start);
     }
@@ -122,30 +102,29 @@ fn listed_row(gap: ListedGap, records: &Records, reach: Region, taken: &mut [boo
     let mut row = Row {
         region: gap.into(),
         state: State::Ignored,
-        kind: Kind::Marked,
-        confidence: 1.0,
+        origin: Origin::Marked,
         method: None,
         listed: Some(gap),
     };
     let mut repaired: Option<Range<i64>> = None;
     for index in records.indices(reach) {
         let record = &records.all[index];
-        let detected = record.kind != Kind::Marked;
+        let detected = record.gap.origin != Origin::Marked;
         if gap.action == Action::Ignore {
             if detected {
-                (row.kind, row.confidence, taken[index]) = (record.kind, record.confidence, true);
+                (row.origin, taken[index]) = (record.gap.origin, true);
             }
             continue;
         }
         // A detection that reaches beyond an exact mark is repaired too, so it keeps its own row.
-        let sticks_out = record.start < gap.start || record.end > gap.end;
+        let sticks_out = record.gap.start.0 < gap.start || record.gap.end.0 > gap.end;
         let is_current = state(record) != State::Pending;
         taken[index] |= !(detected && sticks_out && is_current && gap.action == Action::Repair);
         if is_current {
             row.state = row.state.max(state(record));
             row.method = row.method.or(record.method);
-            let so_far = repaired.unwrap_or(record.start..record.end);
-            repaired = Some(so_far.start.min(record.start)..so_far.end.max(record.end));
+            let so_far = repaired.unwrap_or(record.gap.start.0..record.gap.end.0);
+            repaired = Some(so_far.start.min(record.gap.start.0)..so_far.end.max(record.gap.end.0));
         }
     }
     match (gap.action, repaired) {
@@ -156,43 +135,29 @@ fn listed_row(gap: ListedGap, records: &Records, reach: Region, taken: &mut [boo
     row
 }
 
-fn record_row(record: &Record) -> Row {
+fn record_row(record: &Repair) -> Row {
     Row {
         region: Region {
-            channels: Channels::One(record.channel),
-            start: record.start,
-            end: record.end,
+            channels: record.gap.channels,
+            start: record.gap.start.0,
+            end: record.gap.end.0,
         },
         state: state(record),
-        kind: record.kind,
-        confidence: record.confidence,
+        origin: record.gap.origin,
         method: record.method,
         listed: None,
     }
 }
 
 /// The state of a record that no entry in the list tells the stream to ignore.
-fn state(record: &Record) -> State {
+fn state(record: &Repair) -> State {
     match record.outcome {
-        Outcome::Repaired => State::Repaired,
+        Outcome::Repaired | Outcome::Unchanged | Outcome::Faded => State::Repaired,
         Outcome::Quick => State::Quick,
         Outcome::Failed => State::Failed,
-        Outcome::Late => State::Late,
+        Outcome::Late | Outcome::TooLong => State::Late,
         _ => State::Pending,
     }
-}
-
-fn is_one_gap(group: &[&Record], tolerance: i64) -> bool {
-    let first = group[0];
-    let agrees = |record: &&Record| {
-        record.start - first.start <= tolerance && (record.end - first.end).abs() <= tolerance
-    };
-    let channels = || {
-        group
-            .iter()
-            .fold(0_u32, |bits, record| bits | 1 << record.channel)
-    };
-    group.iter().all(agrees) && channels().count_ones() as usize == group.len()
 }
 
 /// Finds the ignored gaps that have a mark on top, as a detection has once its edges are dragged.

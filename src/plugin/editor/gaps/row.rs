@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use egui::Color32;
 
-use crate::detect::Kind;
 use crate::dsp::{SampleRate, spans};
 use crate::inpaint::Method;
 use crate::plugin::editor::theme;
 use crate::plugin::{Action, ListedGap};
-use crate::stream::{Channels, MAX_CHANNELS};
+use crate::stream::{Channels, MAX_CHANNELS, Origin};
 
 /// What became of a gap, from the least to the most pressing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -125,8 +124,7 @@ impl From<ListedGap> for Region {
 pub struct Row {
     pub region: Region,
     pub state: State,
-    pub kind: Kind,
-    pub confidence: f32,
+    pub origin: Origin,
     pub method: Option<Method>,
     /// The entry in the user's list, if it comes from there.
     pub listed: Option<ListedGap>,
@@ -135,6 +133,6 @@ pub struct Row {
 impl Row {
     /// Marks from automation or MIDI belong to the host.
     pub fn is_editable(&self) -> bool {
-        self.listed.is_some() || self.kind != Kind::Marked
+        self.listed.is_some() || self.origin != Origin::Marked
     }
 }

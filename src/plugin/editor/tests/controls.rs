@@ -141,10 +141,7 @@ fn a_mark_that_the_host_sent_late_asks_for_another_pass() {
         .lock()
         .set(&rig.params.mark_timing, crate::plugin::MarkTiming::Output);
     rig.window.run();
-    let late = Record {
-        kind: Kind::Marked,
-        ..record(0, 70_000..70_500, Outcome::Late)
-    };
+    let late = marked(record(0, 70_000..70_500, Outcome::Late));
     rig.shared.gap(late, None);
     rig.window.run();
     assert!(rig.shows("Play it again") && !rig.shows("Set Lookahead"));

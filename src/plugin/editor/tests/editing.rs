@@ -98,13 +98,7 @@ fn a_deleted_mark_leaves_the_list_at_once() {
     rig.drag(rig.in_timeline(72_000, 1), rig.in_timeline(90_000, 1));
     let mark = rig.listed()[0];
     let played = record(1, mark.start..mark.end, Outcome::Repaired);
-    rig.shared.gap(
-        Record {
-            kind: Kind::Marked,
-            ..played
-        },
-        None,
-    );
+    rig.shared.gap(marked(played), None);
     rig.window.run();
     assert_eq!(rig.rows()[1], (mark.into(), State::Repaired));
     rig.click("Delete");
@@ -115,13 +109,8 @@ fn a_deleted_mark_leaves_the_list_at_once() {
 fn a_mark_from_automation_is_left_to_the_host() {
     let mut rig = Rig::with_gap();
     for channel in 0..2 {
-        rig.shared.gap(
-            Record {
-                kind: Kind::Marked,
-                ..record(channel, GAP, Outcome::Repaired)
-            },
-            None,
-        );
+        rig.shared
+            .gap(marked(record(channel, GAP, Outcome::Repaired)), None);
     }
     rig.press(Modifiers::NONE, Key::ArrowDown);
     rig.press(Modifiers::NONE, Key::Delete);

@@ -23,7 +23,7 @@ use crate::detect::Kind;
 use crate::dsp::SampleRate;
 use crate::inpaint::Method;
 use crate::plugin::{LacunaParams, ListedGap, Shared};
-use crate::stream::{Channels, Closeup, Format, Observer, Outcome, Record};
+use crate::stream::{Channels, Closeup, Format, Gap, Observer, Origin, Outcome, Repair};
 
 const HZ: u32 = 48_000;
 /// The samples in the timeline before it is zoomed.
@@ -140,7 +140,7 @@ impl Rig {
         let mut before = after.clone();
         before[MARGIN as usize..after.len() - MARGIN as usize].fill(f32::NAN);
         let closeup = Closeup {
-            start,
+            start: start.into(),
             before,
             after,
         };
@@ -261,14 +261,23 @@ fn region(channels: Channels, span: Range<i64>) -> Region {
     }
 }
 
-fn record(channel: usize, span: Range<i64>, outcome: Outcome) -> Record {
-    Record {
-        channel,
-        start: span.start,
-        end: span.end,
-        kind: Kind::Zeros,
-        confidence: 0.9,
+fn record(channel: usize, span: Range<i64>, outcome: Outcome) -> Repair {
+    Repair {
         method: (outcome == Outcome::Repaired).then_some(Method::Auto),
-        outcome,
+        ..Repair::new(
+            Gap {
+                origin: Origin::Detected {
+                    kind: Kind::Zeros,
+                    confidence: 0.9,
+                },
+                ..Gap::marked(Channels::One(channel), span)
+            },
+            outcome,
+        )
     }
+}
+
+fn marked(mut repair: Repair) -> Repair {
+    repair.gap.origin = Origin::Marked;
+    repair
 }

@@ -106,7 +106,7 @@ fn any_size_scale_and_damage_can_be_drawn() {
             vec![0.0; 500],
         ] {
             let closeup = Closeup {
-                start: -500,
+                start: (-500).into(),
                 before: samples.clone(),
                 after: samples,
             };
