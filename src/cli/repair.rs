@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use lacuna::files::audio::{Container, Cuts, Reader, Writer, has_lossy_extension};
 use lacuna::files::report::{Collector, Findings, Overview};
-use lacuna::stream::{GapLog, Mark, Repair, Settings};
+use lacuna::stream::{self, GapLog, Mark, Settings};
 
 use super::args::{Repair, WrongOptions};
 use super::batch::{self, Job};
@@ -118,7 +118,11 @@ fn settings(arguments: &Repair) -> Settings {
 }
 
 /// Reads the input once ahead of the repair, and returns the cuts and all that was found.
-fn find_cuts(job: &mut Job, arguments: &Repair, marks: &[Mark]) -> Result<(Cuts, Vec<Repair>)> {
+fn find_cuts(
+    job: &mut Job,
+    arguments: &Repair,
+    marks: &[Mark],
+) -> Result<(Cuts, Vec<stream::Repair>)> {
     let mut reader = Reader::open(&job.item.input)?;
     let log = Arc::new(GapLog::default());
     let pass = Pass {
@@ -131,7 +135,7 @@ fn find_cuts(job: &mut Job, arguments: &Repair, marks: &[Mark]) -> Result<(Cuts,
     pass.find(&mut reader, |reader, _| job.advance(reader, 0, 2))?;
     let (found, only) = (
         log.repairs(),
-        Some(marks).filter(|_| !settings(arguments).detect),
+        (!settings(arguments).detect).then_some(marks),
     );
     Ok((timing::cuts(&found, reader.spec().channels, only), found))
 }

@@ -100,9 +100,17 @@ impl Envelope {
     /// The share of the time spent in pauses that are under `power` but not silent.
     pub fn pause_share(&self, power: f32) -> f32 {
         const PAUSE_MS: usize = 40;
-        let is_pause =
-            |blocks: &&[f32]| blocks.iter().all(|&block| block > 0.0) && mean(blocks) < power;
-        (self.powers.chunks_exact(PAUSE_MS).filter(is_pause).count() * PAUSE_MS) as f32
+        let is_pause = |blocks: &&[f32; PAUSE_MS]| {
+            blocks.iter().all(|&block| block > 0.0) && mean(*blocks) < power
+        };
+        (self
+            .powers
+            .as_chunks::<PAUSE_MS>()
+            .0
+            .iter()
+            .filter(is_pause)
+            .count()
+            * PAUSE_MS) as f32
             / self.powers.len() as f32
     }
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use nice_plug::prelude::*;
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use std::sync::Mutex;
 
 use super::gap_list::GapList;
 use crate::inpaint::Method;

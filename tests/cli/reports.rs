@@ -59,7 +59,7 @@ fn a_label_is_never_a_formula() {
         let text = report(label, "report.csv", "--method janssen").text("report.csv");
         let mut table = csv::Reader::from_reader(text.as_bytes());
         assert_eq!(&table.headers().unwrap()[12], "label");
-        let rows: Vec<_> = table.repairs().map(Result::unwrap).collect();
+        let rows: Vec<_> = table.records().map(Result::unwrap).collect();
         assert_eq!((rows.len(), &rows[2][5], &rows[2][12]), (6, "16320", cell));
     }
 }

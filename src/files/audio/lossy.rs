@@ -235,7 +235,11 @@ impl LossyReader {
 /// The audible frames as iTunes states them: hexadecimal fields, of which the second is the
 /// encoder's delay and the fourth the length.
 fn itunes_span(tag: &Tag) -> Option<Range<u64>> {
-    let value = Some(tag.raw.value.to_string()).filter(|_| tag.raw.key.ends_with(":iTunSMPB"))?;
+    let value = tag
+        .raw
+        .key
+        .ends_with(":iTunSMPB")
+        .then(|| tag.raw.value.to_string())?;
     let field = |index| u64::from_str_radix(value.split_whitespace().nth(index)?, 16).ok();
     Some(field(1)?..field(1)?.checked_add(field(3)?)?).filter(|span| !span.is_empty())
 }

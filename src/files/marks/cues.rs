@@ -18,7 +18,9 @@ pub(in crate::files) fn points(body: &[u8]) -> impl Iterator<Item = (u64, i64)> 
     let cues = body
         .get(4..)
         .unwrap_or_default()
-        .chunks_exact(CUE_BYTES)
+        .as_chunks::<CUE_BYTES>()
+        .0
+        .iter()
         .take(count);
     cues.filter_map(|cue| {
         // Some writers leave the sample at 0 and fill only the position in the play order.

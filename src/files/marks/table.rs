@@ -3,7 +3,7 @@
 use super::MarksError;
 
 /// What separates fields, in the order to try. A comma comes last, since it may be a decimal comma.
-pub(super) const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
+pub(super) const DELIMITERS: [u8; 4] = *b"\t;|,";
 
 /// A row that is not empty.
 #[derive(Clone, Debug)]

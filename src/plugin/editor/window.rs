@@ -105,7 +105,7 @@ impl NiceEguiApp for Window {
         theme::install(&context);
         Host::connect(&context, host);
         self.app.reopen();
-        self.wanted = self.app.params.window.lock().map(Wanted::new);
+        self.wanted = self.app.params.window.lock().unwrap().map(Wanted::new);
         Ok(())
     }
 
@@ -127,13 +127,13 @@ impl NiceEguiApp for Window {
 
     fn resized(&mut self, size: baseview::WindowSize) {
         self.size = vec2(size.logical.width as f32, size.logical.height as f32).max(LEAST_SIZE);
-        *self.app.params.window.lock() = Some(self.current());
+        *self.app.params.window.lock().unwrap() = Some(self.current());
     }
 
     fn zoom_factor_changed(&mut self, zoom: f32) {
         self.zoom = zoom;
         let size = self.current();
         self.wanted.get_or_insert(Wanted::new(size));
-        *self.app.params.window.lock() = Some(size);
+        *self.app.params.window.lock().unwrap() = Some(size);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, const_mutex};
+use parking_lot::Mutex;
 
 use super::*;
 use crate::stream::workers::Crew;
@@ -167,7 +167,7 @@ fn an_unflagged_bounce_waits_for_a_slow_repair() {
 
 #[test]
 fn a_reset_cancels_the_repair_in_flight_and_drops_its_result() {
-    static STARTED: Mutex<Option<mpsc::Sender<()>>> = const_mutex(None);
+    static STARTED: Mutex<Option<mpsc::Sender<()>>> = Mutex::new(None);
     let endless = Fillers {
         full: |excerpt, options, memory, cancel| {
             STARTED.lock().take().unwrap().send(()).unwrap();

@@ -36,7 +36,7 @@ impl Picture {
         channels: Channels,
         rate: SampleRate,
     ) -> Self {
-        let (start, end) = (audio.start, audio.start + audio.before.len() as i64);
+        let (start, end) = (audio.start.0, audio.start.0 + audio.before.len() as i64);
         let peak = audio
             .after
             .iter()
@@ -82,7 +82,7 @@ impl Picture {
                 theme::hairline(theme::LINE),
             );
             let waveform = Waveform {
-                start: self.audio.start,
+                start: self.audio.start.0,
                 samples: if repaired {
                     &self.audio.after
                 } else {

@@ -122,7 +122,7 @@ impl Exchange {
 pub fn exported(row: &Row) -> Option<Gap> {
     (row.state != State::Ignored && row.region.end > 0).then_some(Gap {
         channels: row.region.channels,
-        start: row.region.start.max(0),
+        start: row.region.start.max(0).into(),
         end: row.region.end.into(),
         origin: row.origin,
     })
