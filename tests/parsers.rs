@@ -166,13 +166,14 @@ fn wav_and_aiff_are_read_cut_and_written_again() {
         Pcm::FLOAT.aiff("fl32", frames),
     ];
     let rewrite = |bytes: &[u8]| -> Result<(), AudioError> {
-        let mut reader = Reader::new(Cursor::new(bytes.to_vec()))?.without(Cuts::new([2..4, 7..8]));
+        let mut input = NamedTempFile::new()?;
+        input.write_all(bytes)?;
+        let mut reader = Reader::open(input.path())?.without(Cuts::new([2..4, 7..8]));
         let Some(container) = reader.container() else {
             return Ok(());
         };
         reader.tags()?;
-        let (mut input, output) = (NamedTempFile::new()?, NamedTempFile::new()?);
-        input.write_all(bytes)?;
+        let output = NamedTempFile::new()?;
         let mut writer = Writer::like(output.reopen()?, container, &mut reader, input.path())?;
         let mut written = Vec::new();
         while let Some(block) = reader.read()? {

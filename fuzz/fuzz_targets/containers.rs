@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 
 use lacuna::files::audio::{AudioError, Cuts, Reader, Writer};
 
@@ -24,10 +24,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn rewrite(bytes: &[u8]) -> Result<(), AudioError> {
-    let mut reader = Reader::new(Cursor::new(bytes.to_vec()))?.without(Cuts::new([2..4, 7..8]));
-    reader.tags()?;
     let mut input = tempfile::NamedTempFile::new()?;
     input.write_all(bytes)?;
+    let mut reader = Reader::open(input.path())?.without(Cuts::new([2..4, 7..8]));
+    reader.tags()?;
     let (spec, container) = (reader.spec(), reader.container().unwrap());
     let mut writer = Writer::like(tempfile::tempfile()?, container, &mut reader, input.path())?;
     while let Some(block) = reader.read()? {

@@ -3,64 +3,16 @@
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 
+use super::bytes::read_at;
+use super::form::{CHUNK_HEADER_BYTES, FORM_HEADER_BYTES, Form, Id, MAX_LOADED_BYTES};
 use super::trailer;
 
 /// Recorders write a few dozen chunks. Whatever follows this many is kept but not looked at.
 const MAX_CHUNKS: usize = 4096;
-/// The largest chunk that is loaded whole: room for half a million cues.
-pub const MAX_LOADED_BYTES: u64 = 16 << 20;
 /// Up to this many stray bytes after the audio are padding to a disk sector, not more audio.
 const MAX_PADDING_BYTES: u64 = 4096;
 /// Tags that players append to any kind of file.
 const APPENDED_TAGS: [&[u8]; 3] = [b"ID3", b"TAG", b"APETAGEX"];
-
-/// The bytes before the first chunk.
-pub const FORM_HEADER_BYTES: u64 = 12;
-/// The bytes of a chunk before its body.
-pub const CHUNK_HEADER_BYTES: u64 = 8;
-
-/// A chunk's name.
-pub type Id = [u8; 4];
-
-/// The family of a chunked file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// WAV with 32-bit sizes.
-    Riff,
-    /// RF64 or BW64: WAV with 64-bit sizes in a `ds64` chunk.
-    Rf64,
-    /// AIFF or AIFF-C.
-    Aiff,
-}
-
-impl Form {
-    /// The form of the file that starts with `head`.
-    pub fn of(head: &[u8]) -> Option<Self> {
-        match (head.get(..4)?, head.get(8..12)?) {
-            (b"RIFF", b"WAVE") => Some(Self::Riff),
-            (b"RF64" | b"BW64", b"WAVE") => Some(Self::Rf64),
-            (b"FORM", b"AIFF" | b"AIFC") => Some(Self::Aiff),
-            _ => None,
-        }
-    }
-
-    /// The unsigned field of `width` bytes at `at`, in this form's byte order.
-    pub fn field(self, bytes: &[u8], at: usize, width: usize) -> Option<u64> {
-        let field = bytes.get(at..at.checked_add(width)?)?.iter();
-        let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
-        Some(match self {
-            Self::Aiff => field.fold(0, append),
-            Self::Riff | Self::Rf64 => field.rev().fold(0, append),
-        })
-    }
-
-    fn audio_id(self) -> Id {
-        match self {
-            Self::Aiff => *b"SSND",
-            Self::Riff | Self::Rf64 => *b"data",
-        }
-    }
-}
 
 /// Where one chunk lies.
 #[derive(Clone, Debug)]
@@ -117,7 +69,7 @@ impl Chunks {
                 return Err(invalid("the RF64 file does not start with a `ds64` chunk"));
             }
             Form::Rf64 => (form.field(&head, 20, 8), form.field(&head, 28, 8)),
-            Form::Riff | Form::Aiff => (form.field(&head, 4, 4), None),
+            Form::Riff | Form::Rifx | Form::Aiff => (form.field(&head, 4, 4), None),
         };
         let stated_end = stated_bytes.unwrap_or(0).saturating_add(CHUNK_HEADER_BYTES);
         let closed = stated_end == file_bytes;
@@ -180,7 +132,8 @@ impl Chunks {
 
     /// The body of the first WAV `LIST` chunk of one type, or nothing. See [`list_items`].
     pub fn load_list(&self, source: &mut (impl Read + Seek), kind: &Id) -> io::Result<Vec<u8>> {
-        for chunk in self.named(b"LIST") {
+        // REAPER writes the name in small letters.
+        for chunk in self.named(b"LIST").chain(self.named(b"list")) {
             if read_at(source, chunk.body.start, 4)? == kind {
                 return chunk.load(source);
             }
@@ -255,10 +208,10 @@ impl<S: Read + Seek> Walk<'_, S> {
 }
 
 /// The name and place of each item in the body of a WAV `LIST` chunk.
-pub fn list_items(list: &[u8]) -> Vec<(Id, Range<usize>)> {
+pub fn list_items(form: Form, list: &[u8]) -> Vec<(Id, Range<usize>)> {
     let (mut items, mut at) = (Vec::new(), size_of::<Id>());
     while let Some(id) = list.get(at..).and_then(<[u8]>::first_chunk)
-        && let Some(bytes) = Form::Riff.field(list, at + 4, 4)
+        && let Some(bytes) = form.field(list, at + 4, 4)
         && bytes <= (list.len() - at - 8) as u64
     {
         let body = at + 8..at + 8 + bytes as usize;
@@ -266,27 +219,6 @@ pub fn list_items(list: &[u8]) -> Vec<(Id, Range<usize>)> {
         items.push((*id, body));
     }
     items
-}
-
-/// The text of a field that may end in a zero byte. Nothing states its encoding, so what is not
-/// UTF-8 is taken for Windows-1252, which includes Latin-1.
-pub fn text(field: &[u8]) -> String {
-    let used = field.split(|&byte| byte == 0).next().unwrap_or_default();
-    let legacy = |_| {
-        encoding_rs::WINDOWS_1252
-            .decode_without_bom_handling(used)
-            .0
-            .into_owned()
-    };
-    str::from_utf8(used).map_or_else(legacy, str::to_owned)
-}
-
-/// Up to `bytes` bytes from `at`: fewer at the end of the source.
-pub fn read_at(source: &mut (impl Read + Seek), at: u64, bytes: u64) -> io::Result<Vec<u8>> {
-    source.seek(SeekFrom::Start(at))?;
-    let mut read = Vec::new();
-    source.take(bytes).read_to_end(&mut read)?;
-    Ok(read)
 }
 
 fn invalid(message: impl Into<String>) -> io::Error {

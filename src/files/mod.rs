@@ -1,6 +1,9 @@
 //! Marker files, audio files and reports.
 
+mod bytes;
 mod chunks;
+mod cues;
+mod form;
 pub mod marks;
 mod trailer;
 

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::io::{self, Read, Seek};
 
-use super::chunks::{CHUNK_HEADER_BYTES, Form, MAX_LOADED_BYTES, read_at};
+use super::bytes::read_at;
+use super::form::{CHUNK_HEADER_BYTES, Form, MAX_LOADED_BYTES};
 
 const ID3V1_BYTES: usize = 128;
 /// The size of an APE tag's footer, and of its optional header.

@@ -2,9 +2,11 @@
 
 use std::io::{Read, Seek};
 
-use super::pcm::{Layout, chunk};
+use super::layout::Layout;
 use super::{AudioError, Encoding, Number, Spec, Tags};
-use crate::files::chunks::{Chunks, Form, read_at};
+use crate::files::bytes::read_at;
+use crate::files::chunks::Chunks;
+use crate::files::form::Form;
 
 /// The audio chunk opens with an offset and a block size.
 const SOUND_HEADER_BYTES: u64 = 8;
@@ -35,11 +37,13 @@ pub(super) fn layout(
         b"raw " => (Number::Unsigned, bits, true),
         b"in24" => (Number::Signed, 24, true),
         b"in32" => (Number::Signed, 32, true),
+        b"42ni" | b"42n1" => (Number::Signed, 24, false),
+        b"23ni" => (Number::Signed, 32, false),
         b"fl32" => (Number::Float, 32, true),
         b"fl64" => (Number::Float, 64, true),
         other => {
-            return Err(AudioError::Unsupported(format!(
-                "the AIFF file is compressed (`{}`); convert it to integer or float samples first",
+            return Err(AudioError::Foreign(format!(
+                "compressed AIFF (`{}`)",
                 other.escape_ascii()
             )));
         }
@@ -93,19 +97,15 @@ pub(super) fn empty(spec: &Spec, tags: &Tags) -> Vec<u8> {
         common.extend(format!("fl{bits}\0\0").bytes());
         body = [
             b"AIFC".to_vec(),
-            chunk(Form::Aiff, b"FVER", &AIFC_VERSION.to_be_bytes()),
+            Form::Aiff.chunk(b"FVER", &AIFC_VERSION.to_be_bytes()),
         ]
         .concat();
     }
-    body.extend(chunk(Form::Aiff, b"COMM", &common));
+    body.extend(Form::Aiff.chunk(b"COMM", &common));
     body.extend(
         tags.for_form(Form::Aiff)
-            .flat_map(|(id, value)| chunk(Form::Aiff, id, value.as_bytes())),
+            .flat_map(|(id, value)| Form::Aiff.chunk(id, value.as_bytes())),
     );
-    body.extend(chunk(
-        Form::Aiff,
-        b"SSND",
-        &[0; SOUND_HEADER_BYTES as usize],
-    ));
-    chunk(Form::Aiff, b"FORM", &body)
+    body.extend(Form::Aiff.chunk(b"SSND", &[0; SOUND_HEADER_BYTES as usize]));
+    Form::Aiff.chunk(b"FORM", &body)
 }

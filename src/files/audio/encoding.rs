@@ -18,13 +18,16 @@ pub enum Number {
     Float,
 }
 
-/// A sample format. An integer with fewer bits than its bytes hold sits in the highest of them.
+/// A sample format. An integer with fewer bits than its bytes hold sits in the highest of them,
+/// as a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoding {
     number: Number,
     bytes: usize,
     bits: u32,
     big_endian: bool,
+    /// The bits above the sample, which only repeat its sign.
+    spare_bits: u32,
 }
 
 impl Encoding {
@@ -34,6 +37,7 @@ impl Encoding {
         bytes: 4,
         bits: 32,
         big_endian: false,
+        spare_bits: 0,
     };
     /// 24-bit integer, little-endian.
     pub const INT_24: Self = Self {
@@ -41,6 +45,7 @@ impl Encoding {
         bytes: 3,
         bits: 24,
         big_endian: false,
+        spare_bits: 0,
     };
 
     /// A little-endian encoding, if there is such a one.
@@ -56,6 +61,7 @@ impl Encoding {
             bytes,
             bits,
             big_endian: false,
+            spare_bits: 0,
         })
     }
 
@@ -69,6 +75,14 @@ impl Encoding {
         Self {
             number,
             big_endian,
+            ..self
+        }
+    }
+
+    /// The same precision in all but the highest byte.
+    pub(super) fn in_low_bytes(self) -> Self {
+        Self {
+            spare_bits: 8,
             ..self
         }
     }
@@ -105,7 +119,9 @@ impl Encoding {
             big_endian: self.big_endian,
         };
         let flip = self.flip();
-        let integer = |word: u64| cast(f64::from(((word ^ flip) >> 32) as i32) / FULL_SCALE);
+        let integer = |word: u64| {
+            cast(f64::from(((word << self.spare_bits ^ flip) >> 32) as i32) / FULL_SCALE)
+        };
         match (self.number, self.bytes) {
             (Number::Float, 4) => {
                 samples.map::<4, T>(out, |word| cast(f32::from_bits((word >> 32) as u32).into()))
@@ -130,7 +146,9 @@ impl Encoding {
         let word = match (self.number, self.bytes) {
             (Number::Float, 4) => u64::from((value as f32).to_bits()) << 32,
             (Number::Float, _) => value.to_bits(),
-            _ => ((self.quantise(value) as u64) << (64 - self.bits)) ^ self.flip(),
+            _ => {
+                ((self.quantise(value) as u64) << (64 - self.bits - self.spare_bits)) ^ self.flip()
+            }
         };
         sample.copy_from_slice(&word.to_le_bytes()[8 - self.bytes..]);
         if self.big_endian {
@@ -138,15 +156,13 @@ impl Encoding {
         }
     }
 
-    /// The samples of `block` in `target`, which differs at most in sign and byte order.
+    /// The samples of `block` in `target`, which has at least their precision.
     pub(super) fn convert(self, block: &[u8], target: Self) -> Vec<u8> {
-        let mut converted = block.to_vec();
-        let top = if target.big_endian { 0 } else { self.bytes - 1 };
-        for sample in converted.chunks_exact_mut(self.bytes) {
-            if self.big_endian != target.big_endian {
-                sample.reverse();
-            }
-            sample[top] ^= ((self.flip() ^ target.flip()) >> 56) as u8;
+        let mut values = Vec::new();
+        self.decode(block, 0, 1, &mut values, |value| value);
+        let mut converted = vec![0; values.len() * target.bytes];
+        for (sample, value) in converted.chunks_exact_mut(target.bytes).zip(values) {
+            target.encode(value, sample);
         }
         converted
     }

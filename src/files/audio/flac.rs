@@ -1,16 +1,26 @@
 //! Reads FLAC, and checks it against its stated length and checksum.
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io::{self, BufReader, Chain, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use flac_codec::decode::FlacSampleReader;
 use flac_codec::metadata::{BlockList, Metadata, VorbisComment};
 
-use super::reader::{BLOCK_FRAMES, Source};
+use super::spec::BLOCK_FRAMES;
 use super::{AudioError, Encoding, Number, Spec, Tags};
-use crate::files::chunks::read_at;
+use crate::files::bytes::read_at;
+use crate::files::form::Form;
 use crate::files::trailer::{self, ID3_HEADER_BYTES, id3_body_bytes};
+
+/// The types of two metadata blocks.
+pub(super) const APPLICATION: u8 = 2;
+pub(super) const CUE_SHEET: u8 = 5;
+/// A flag for the last block, a type and a size.
+pub(super) const BLOCK_HEADER_BYTES: u64 = 4;
+const LAST_BLOCK: u8 = 0x80;
 
 impl From<flac_codec::Error> for AudioError {
     fn from(error: flac_codec::Error) -> Self {
@@ -25,13 +35,30 @@ impl From<flac_codec::Error> for AudioError {
 }
 
 /// Where the FLAC stream starts, if there is one. Some taggers put an ID3 tag before it.
-pub(super) fn find(source: &mut impl Source) -> io::Result<Option<u64>> {
+pub(super) fn find(source: &mut File) -> io::Result<Option<u64>> {
     let header_bytes = ID3_HEADER_BYTES as u64;
     let start = match &read_at(source, 0, header_bytes)?[..] {
         [b'I', b'D', b'3', _, _, _, size @ ..] => header_bytes + id3_body_bytes(size),
         _ => 0,
     };
     Ok((read_at(source, start, 4)? == b"fLaC").then_some(start))
+}
+
+/// The type and the body of each metadata block of the stream at `start`.
+pub(super) fn blocks(file: &mut File, start: u64) -> io::Result<Vec<(u8, Range<u64>)>> {
+    let (mut blocks, mut at) = (Vec::new(), start + 4);
+    while let [kind, ref size @ ..] = read_at(file, at, BLOCK_HEADER_BYTES)?[..]
+        && let Some(bytes) = Form::Aiff.field(size, 0, 3)
+    {
+        let body = at + BLOCK_HEADER_BYTES;
+        at = body + bytes;
+        blocks.push((kind & !LAST_BLOCK, body..at));
+        // Type 0 comes once. More of it is a run of zeros, and no metadata.
+        if kind & LAST_BLOCK != 0 || (kind == 0 && blocks.len() > 1) {
+            break;
+        }
+    }
+    Ok(blocks)
 }
 
 /// Whether a channel mask says no more than "mono" or "stereo".
@@ -50,18 +77,31 @@ pub(super) struct FlacReader {
     fails_checksum: bool,
     /// The ID3 tag before the stream.
     pub prefix: Vec<u8>,
+    /// The body of the cue sheet, which is among the application blocks.
+    pub cue_sheet: Option<Vec<u8>>,
     pub spec: Spec,
 }
 
 impl FlacReader {
-    pub(super) fn new(mut source: Box<dyn Source>, start: u64) -> Result<Self, AudioError> {
+    pub(super) fn new(mut source: File, start: u64) -> Result<Self, AudioError> {
         let file_bytes = source.seek(SeekFrom::End(0))?;
         let end = trailer::tags_start(&mut source, file_bytes)?;
         let prefix = read_at(&mut source, 0, start)?;
-        source.seek(SeekFrom::Start(start))?;
+        // The library refuses cue sheets that players take, as for an odd ISRC. So it gets them
+        // as application blocks, which it passes on unread.
+        let cue_sheet = blocks(&mut source, start)?
+            .into_iter()
+            .find(|(kind, _)| *kind == CUE_SHEET);
+        let head_end = cue_sheet.as_ref().map_or(start, |(_, body)| body.end);
+        let mut head = read_at(&mut source, start, head_end - start)?;
+        let cue_sheet = cue_sheet.map(|(_, body)| {
+            let body = (body.start - start) as usize;
+            head[body - BLOCK_HEADER_BYTES as usize] ^= CUE_SHEET ^ APPLICATION;
+            head[body..].to_vec()
+        });
         let position = Arc::new(AtomicU64::new(start));
         let decoder = FlacSampleReader::new(Counted {
-            source: BufReader::new(source),
+            source: BufReader::new(Cursor::new(head).chain(source)),
             position: position.clone(),
         })?;
         let bits = decoder.bits_per_sample();
@@ -82,6 +122,7 @@ impl FlacReader {
             digest: md5::Context::new(),
             fails_checksum: false,
             prefix,
+            cue_sheet,
             spec,
         })
     }
@@ -171,7 +212,7 @@ fn append(block: &mut Vec<u8>, samples: &[i32], encoding: Encoding, shift: u32) 
 
 /// A source that tells how much of it was read, since the decoder never hands it back.
 struct Counted {
-    source: BufReader<Box<dyn Source>>,
+    source: BufReader<Chain<Cursor<Vec<u8>>, File>>,
     position: Arc<AtomicU64>,
 }
 

@@ -6,10 +6,11 @@ use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::rc::Rc;
 
 use flac_codec::encode::{FlacSampleWriter, Options};
-use flac_codec::metadata::{Application, Cuesheet, Picture, VorbisComment};
+use flac_codec::metadata::{Application, Picture, VorbisComment};
 
-use super::flac::{FlacReader, is_plain_layout};
+use super::flac::{self, APPLICATION, BLOCK_HEADER_BYTES, CUE_SHEET, FlacReader, is_plain_layout};
 use super::{AudioError, Encoding, Spec, Tags};
+use crate::files::bytes::{read_at, write_at};
 
 const MAX_FLAC_CHANNELS: usize = 8;
 /// The tag that names loudspeakers where they differ from FLAC's defaults.
@@ -23,6 +24,8 @@ pub(super) struct FlacWriter {
     samples: Vec<i32>,
     notices: Vec<String>,
     clipped_samples: usize,
+    /// The body of an application block that is really the cue sheet.
+    cue_sheet: Option<Vec<u8>>,
 }
 
 impl FlacWriter {
@@ -36,11 +39,19 @@ impl FlacWriter {
         let (blocks, mut options) = (original.blocks(), Options::default());
         options.add_blocks(blocks.get_all::<VorbisComment>().cloned());
         options.add_blocks(blocks.get_all::<Picture>().cloned());
-        options.add_blocks(blocks.get_all::<Application>().cloned());
-        options.add_blocks(blocks.get_all::<Cuesheet>().filter(|_| !cut).cloned());
+        let outdated = |block: &Application| {
+            cut && original.cue_sheet == Some([&block.id.to_be_bytes(), &block.data[..]].concat())
+        };
+        options.add_blocks(
+            blocks
+                .get_all::<Application>()
+                .filter(|block| !outdated(block))
+                .cloned(),
+        );
         file.write_all(&original.prefix)?;
         let mut writer = Self::with_options(file, &original.spec, frames, options)?;
-        if cut && blocks.has::<Cuesheet>() {
+        writer.cue_sheet = original.cue_sheet.clone();
+        if cut && original.cue_sheet.is_some() {
             writer
                 .notices
                 .push("the cue sheet no longer fits the timing, and was left out".into());
@@ -109,6 +120,7 @@ impl FlacWriter {
             samples: Vec::new(),
             notices: Vec::new(),
             clipped_samples: 0,
+            cue_sheet: None,
         })
     }
 
@@ -129,6 +141,9 @@ impl FlacWriter {
     pub(super) fn finish(mut self) -> Result<Vec<String>, AudioError> {
         self.encoder.finalize()?;
         self.file.flush()?;
+        if let Some(cue_sheet) = &self.cue_sheet {
+            relabel(self.file.0.borrow_mut().get_mut(), cue_sheet)?;
+        }
         if self.clipped_samples > 0 {
             let count = self.clipped_samples;
             self.notices.push(format!(
@@ -137,6 +152,19 @@ impl FlacWriter {
         }
         Ok(self.notices)
     }
+}
+
+/// Makes the application block with this body a cue sheet again.
+fn relabel(file: &mut File, cue_sheet: &[u8]) -> io::Result<()> {
+    let start = flac::find(file)?.unwrap_or(0);
+    for (kind, body) in flac::blocks(file, start)? {
+        let at = body.start - BLOCK_HEADER_BYTES;
+        let block = read_at(file, at, body.end - at)?;
+        if kind == APPLICATION && block[BLOCK_HEADER_BYTES as usize..] == *cue_sheet {
+            write_at(file, at, &[block[0] ^ APPLICATION ^ CUE_SHEET])?;
+        }
+    }
+    Ok(())
 }
 
 /// The encoder drops its file without flushing it, which would hide a full disk. A second handle

@@ -1,18 +1,19 @@
 //! MP3, AAC and Ogg Vorbis, decoded to floats.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom};
 use std::ops::Range;
 
 use symphonia::core::codecs::audio::AudioDecoderOptions;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::well_known::{FORMAT_ID_MP3, FORMAT_ID_OGG};
 use symphonia::core::formats::{TrackType, probe::Hint};
-use symphonia::core::io::{MediaSource, MediaSourceStream};
+use symphonia::core::io::MediaSourceStream;
 use symphonia::core::meta::Tag;
 
 use super::ogg::Holes;
 use super::packets::Packets;
-use super::reader::{BLOCK_FRAMES, Source};
+use super::spec::BLOCK_FRAMES;
 use super::{AudioError, Spec, Tags, mp4};
 use crate::dsp::spans;
 use crate::files::marks::clock;
@@ -62,13 +63,12 @@ struct Padding {
 }
 
 impl LossyReader {
-    pub(super) fn new(mut source: Box<dyn Source>) -> Result<Self, AudioError> {
+    pub(super) fn new(mut source: File) -> Result<Self, AudioError> {
         let file_bytes = source.seek(SeekFrom::End(0))?;
         let edit = mp4::edit_seconds(&mut source, file_bytes)?;
         let holes = Holes::find(&mut source, file_bytes)?;
         source.rewind()?;
-        let stream =
-            MediaSourceStream::new(Box::new(Media { source, file_bytes }), Default::default());
+        let stream = MediaSourceStream::new(Box::new(source), Default::default());
         let unknown = || {
             AudioError::Unsupported(
                 "this is no WAV, AIFF, FLAC, MP3, AAC or Ogg Vorbis file, or its header is damaged"
@@ -242,32 +242,4 @@ fn itunes_span(tag: &Tag) -> Option<Range<u64>> {
         .then(|| tag.raw.value.to_string())?;
     let field = |index| u64::from_str_radix(value.split_whitespace().nth(index)?, 16).ok();
     Some(field(1)?..field(1)?.checked_add(field(3)?)?).filter(|span| !span.is_empty())
-}
-
-/// A [`Source`] as the decoder library wants it.
-struct Media {
-    source: Box<dyn Source>,
-    file_bytes: u64,
-}
-
-impl Read for Media {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.source.read(buffer)
-    }
-}
-
-impl Seek for Media {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.source.seek(to)
-    }
-}
-
-impl MediaSource for Media {
-    fn is_seekable(&self) -> bool {
-        true
-    }
-
-    fn byte_len(&self) -> Option<u64> {
-        Some(self.file_bytes)
-    }
 }

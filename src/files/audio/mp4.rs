@@ -4,7 +4,8 @@
 use std::io::{self, Read, Seek};
 use std::ops::Range;
 
-use crate::files::chunks::{Form, Id, read_at};
+use crate::files::bytes::read_at;
+use crate::files::form::{Form, Id};
 
 /// A level of an audio file's index has a handful of boxes; a search gives up after this many.
 const MAX_BOXES: usize = 256;

@@ -10,7 +10,8 @@ use symphonia::core::checksum::Crc32;
 use symphonia::core::io::Monitor;
 use symphonia::core::packet::Packet;
 
-use crate::files::chunks::{Form, read_at};
+use crate::files::bytes::read_at;
+use crate::files::form::Form;
 
 pub(super) const MAX_PAGE_PACKETS: usize = 255;
 const CAPTURE: &[u8] = b"OggS";

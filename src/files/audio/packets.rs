@@ -12,7 +12,7 @@ use symphonia::core::packet::Packet;
 use symphonia::core::units::Duration;
 
 use super::ogg::{Holes, MAX_PAGE_PACKETS};
-use super::reader::BLOCK_FRAMES;
+use super::spec::BLOCK_FRAMES;
 use super::{AudioError, Encoding, Spec};
 
 /// No codec here has longer packets. A damaged packet that claims more is filled with this much.

@@ -2,109 +2,106 @@
 //! bytes that come before and after the template's own.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
 
-use super::reader::Source;
+use super::history::History;
+use super::layout::Layout;
 use super::refresh::Refresh;
-use super::{AudioError, Cuts, Encoding, Spec, aiff, wav};
-use crate::files::chunks::{CHUNK_HEADER_BYTES, Chunks, FORM_HEADER_BYTES, Form, Id};
+use super::{AudioError, Cuts, Encoding, aiff, wav};
+use crate::files::bytes::{copy, write_at};
+use crate::files::chunks::Chunks;
+use crate::files::form::{CHUNK_HEADER_BYTES, FORM_HEADER_BYTES, Form};
 
 /// The body of a `ds64` chunk: three 64-bit sizes and an empty table.
 const DS64_BYTES: usize = 28;
 /// The largest size that a 32-bit field can state. One more means "see `ds64`".
 const MAX_SHORT_SIZE: u64 = u32::MAX as u64 - 1;
 
-impl Form {
-    /// Pairs of a value and its width in bytes, in this form's byte order.
-    pub(super) fn pack(self, fields: &[(u64, usize)]) -> Vec<u8> {
-        let field = |&(value, width): &(u64, usize)| match self {
-            Self::Aiff => value.to_be_bytes()[8 - width..].to_vec(),
-            Self::Riff | Self::Rf64 => value.to_le_bytes()[..width].to_vec(),
-        };
-        fields.iter().flat_map(field).collect()
+/// Reads the header of a WAV or AIFF file.
+pub(super) fn layout(source: &mut (impl Read + Seek)) -> Result<Layout, AudioError> {
+    let chunks = Chunks::read(source)?;
+    match chunks.form {
+        Form::Aiff => aiff::layout(chunks, source),
+        Form::Riff | Form::Rf64 | Form::Rifx => wav::layout(chunks, source),
     }
 }
 
-/// A chunk with its header and pad byte.
-pub(super) fn chunk(form: Form, id: &Id, body: &[u8]) -> Vec<u8> {
-    [
-        id,
-        &form.pack(&[(body.len() as u64, 4)])[..],
-        body,
-        &[0][..body.len() % 2],
-    ]
-    .concat()
+/// Bytes that can be read in any order.
+pub(super) trait Source: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Source for T {}
+
+/// A file to copy, with room made in it.
+struct Template {
+    source: Box<dyn Source>,
+    /// Bytes to add, each before its place in the source, in order.
+    additions: Vec<(u64, Vec<u8>)>,
 }
 
-/// What a WAV or AIFF file holds, and where.
-#[derive(Clone, Debug)]
-pub(super) struct Layout {
-    pub spec: Spec,
-    /// The bytes of all whole frames.
-    pub samples: Range<u64>,
-    pub chunks: Chunks,
-}
-
-impl Layout {
-    pub(super) fn read(source: &mut (impl Read + Seek)) -> Result<Self, AudioError> {
-        let chunks = Chunks::read(source)?;
-        match chunks.form {
-            Form::Aiff => aiff::layout(chunks, source),
-            Form::Riff | Form::Rf64 => wav::layout(chunks, source),
+impl Template {
+    /// Copies `part`, with the additions that follow any of its bytes.
+    fn copy(&mut self, mut part: Range<u64>, out: &mut File) -> io::Result<()> {
+        for (at, bytes) in &self.additions {
+            if part.start < *at && *at <= part.end {
+                copy(&mut self.source, part.start..*at, out)?;
+                out.write_all(bytes)?;
+                part.start = *at;
+            }
         }
+        copy(&mut self.source, part, out)
     }
 
-    pub(super) fn new(spec: Spec, mut samples: Range<u64>, chunks: Chunks) -> Self {
-        samples.end -= (samples.end - samples.start) % spec.frame_bytes() as u64;
-        Self {
-            spec,
-            samples,
-            chunks,
-        }
-    }
-
-    pub(super) fn frames(&self) -> u64 {
-        (self.samples.end - self.samples.start) / self.spec.frame_bytes() as u64
+    /// Where a place in the source lands, as far as the additions move it.
+    fn moved(&self, place: u64) -> u64 {
+        let before = self.additions.iter().filter(|(at, _)| *at <= place);
+        place + before.map(|(_, bytes)| bytes.len() as u64).sum::<u64>()
     }
 }
 
 pub(super) struct PcmWriter {
     file: File,
-    template: Box<dyn Source>,
+    template: Template,
     layout: Layout,
     /// The encoding of the blocks that arrive.
     given: Encoding,
-    /// The bytes that were put before the first chunk, to make room for a `ds64`.
-    reserved_bytes: u64,
+    /// Whether there is room for a `ds64` before the first chunk.
+    reserved: bool,
+    history: Option<History>,
 }
 
 impl PcmWriter {
     /// Copies the template up to its audio. If the audio `may_be_huge`, a WAV gets room to become RF64.
     pub(super) fn new(
         mut file: File,
-        mut template: Box<dyn Source>,
+        mut source: Box<dyn Source>,
         given: Encoding,
         may_be_huge: bool,
     ) -> Result<Self, AudioError> {
-        let layout = Layout::read(&mut template)?;
-        let reserve = match layout.chunks.form {
-            Form::Riff if may_be_huge => chunk(Form::Riff, b"JUNK", &[0; DS64_BYTES]),
-            _ => Vec::new(),
+        let layout = layout(&mut source)?;
+        let reserved = may_be_huge && layout.chunks.form == Form::Riff;
+        let reserve = reserved.then(|| {
+            (
+                FORM_HEADER_BYTES,
+                Form::Riff.chunk(b"JUNK", &[0; DS64_BYTES]),
+            )
+        });
+        let history = History::of(&layout, &mut source)?;
+        let additions = reserve
+            .into_iter()
+            .chain(history.as_ref().and_then(History::room));
+        let mut template = Template {
+            source,
+            additions: additions.collect(),
         };
-        copy(&mut template, 0..FORM_HEADER_BYTES, &mut file)?;
-        file.write_all(&reserve)?;
-        copy(
-            &mut template,
-            FORM_HEADER_BYTES..layout.samples.start,
-            &mut file,
-        )?;
+        template.copy(0..layout.samples.start, &mut file)?;
         Ok(Self {
             file,
             template,
             layout,
             given,
-            reserved_bytes: reserve.len() as u64,
+            reserved,
+            history,
         })
     }
 
@@ -119,10 +116,24 @@ impl PcmWriter {
     pub(super) fn finish(mut self, changed: bool, cuts: &Cuts) -> Result<Vec<String>, AudioError> {
         let old = &self.layout;
         let mut new = old.clone();
-        new.samples = old.samples.start + self.reserved_bytes..self.file.stream_position()?;
-        let resized =
-            old.chunks.unfinished || new.frames() != old.frames() || self.reserved_bytes > 0;
-        new.chunks.audio.body = old.chunks.audio.body.start + self.reserved_bytes..new.samples.end;
+        new.samples = self.template.moved(old.samples.start)..self.file.stream_position()?;
+        let changed =
+            changed || !cuts.is_empty() || old.chunks.unfinished || new.frames() != old.frames();
+        if !changed && self.history.as_ref().and_then(History::room).is_some() {
+            // Only now is it known that the history needs no room.
+            self.file.rewind()?;
+            copy(
+                &mut self.template.source,
+                0..old.chunks.file_bytes,
+                &mut self.file,
+            )?;
+            self.file.set_len(old.chunks.file_bytes)?;
+            return Ok(Vec::new());
+        }
+        let resized = old.chunks.unfinished
+            || new.frames() != old.frames()
+            || !self.template.additions.is_empty();
+        new.chunks.audio.body = self.template.moved(old.chunks.audio.body.start)..new.samples.end;
 
         let old_rest = if resized {
             old.chunks.audio.next
@@ -133,16 +144,13 @@ impl PcmWriter {
             self.file.write_all(&[0])?;
         }
         let new_rest = self.file.stream_position()?;
-        copy(
-            &mut self.template,
-            old_rest..old.chunks.file_bytes,
-            &mut self.file,
-        )?;
+        self.template
+            .copy(old_rest..old.chunks.file_bytes, &mut self.file)?;
         let moved = |at: u64| {
             if at < old_rest {
-                at + self.reserved_bytes
+                self.template.moved(at)
             } else {
-                at - old_rest + new_rest
+                self.template.moved(at) - self.template.moved(old_rest) + new_rest
             }
         };
         for chunk in &mut new.chunks.list {
@@ -155,8 +163,11 @@ impl PcmWriter {
                 &mut self.file,
                 &new,
                 moved(last.max(old_rest)),
-                self.reserved_bytes > 0,
+                self.reserved,
             )?;
+        }
+        if let Some(history) = self.history.filter(|_| changed) {
+            history.write(&mut self.file, &new)?;
         }
 
         let mut refresh = Refresh {
@@ -170,9 +181,9 @@ impl PcmWriter {
         if !cuts.is_empty() {
             refresh.positions(cuts)?;
         }
-        if changed || resized {
+        if changed {
             refresh.peaks()?;
-            refresh.checksum(&mut self.template, old.chunks.audio.body.clone())?;
+            refresh.checksum(&mut self.template.source, old.chunks.audio.body.clone())?;
         }
         Ok(refresh.notices)
     }
@@ -207,26 +218,4 @@ fn state_sizes(
         audio.start - 4,
         &form.pack(&[(sizes[1], 4)]),
     )?)
-}
-
-pub(super) fn write_at(file: &mut File, at: u64, bytes: &[u8]) -> io::Result<()> {
-    file.seek(SeekFrom::Start(at))?;
-    file.write_all(bytes)
-}
-
-/// Copies exactly this part of `source`.
-pub(super) fn copy(
-    source: &mut (impl Read + Seek),
-    part: Range<u64>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    source.seek(SeekFrom::Start(part.start))?;
-    let bytes = part.end - part.start;
-    if io::copy(&mut source.take(bytes), out)? < bytes {
-        return Err(io::Error::new(
-            io::ErrorKind::UnexpectedEof,
-            "the file shrank while it was read",
-        ));
-    }
-    Ok(())
 }

@@ -1,51 +1,46 @@
 //! Reads any supported file, recognised by its content.
 
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
 
 use super::flac::{self, FlacReader};
+use super::layout::Layout;
 use super::lossy::LossyReader;
-use super::pcm::Layout;
-use super::{AudioError, Container, Cuts, Spec, Tags};
-use crate::files::chunks::{FORM_HEADER_BYTES, Form, read_at};
+use super::spec::BLOCK_FRAMES;
+use super::{AudioError, Container, Cuts, Samples, Spec, Tags, pcm};
+use crate::files::bytes::read_at;
+use crate::files::form::{FORM_HEADER_BYTES, Form};
 use crate::files::marks::clock;
 
-/// The frames in a block: enough to make system calls cheap, and few enough to stay in the cache.
-pub(super) const BLOCK_FRAMES: usize = 16_384;
-
-/// Bytes that can be read in any order.
-pub(super) trait Source: Read + Seek + Send + Sync {}
-
-impl<T: Read + Seek + Send + Sync> Source for T {}
-
 pub(super) enum Decoder {
-    Pcm(Box<dyn Source>, Layout),
+    Pcm(Box<Layout>),
     Flac(Box<FlacReader>),
     Lossy(Box<LossyReader>),
 }
 
 /// An open audio file.
 pub struct Reader {
+    pub(super) path: PathBuf,
     pub(super) decoder: Decoder,
+    /// The audio, once all of it can be read by position.
+    samples: Option<Samples>,
     pub(super) cuts: Cuts,
+    edited: Option<Samples>,
     position: u64,
 }
 
 impl Reader {
     /// Opens a file and reads its header.
     pub fn open(path: &Path) -> Result<Self, AudioError> {
-        Self::new(crate::files::open(path)?)
-    }
-
-    /// As [`Self::open`], from any source.
-    pub fn new(source: impl Read + Seek + Send + Sync + 'static) -> Result<Self, AudioError> {
-        let mut source: Box<dyn Source> = Box::new(source);
-        let head = read_at(&mut source, 0, FORM_HEADER_BYTES)?;
+        let mut file = crate::files::open(path)?;
+        let head = read_at(&mut file, 0, FORM_HEADER_BYTES)?;
+        let mut samples = None;
         let decoder = if Form::of(&head).is_some() {
-            let layout = Layout::read(&mut source)?;
-            Decoder::Pcm(source, layout)
-        } else if let Some(start) = flac::find(&mut source)? {
-            Decoder::Flac(Box::new(FlacReader::new(source, start)?))
+            let layout = pcm::layout(&mut file)?;
+            samples = Some(Samples::new(file, layout.spec, layout.samples.clone()));
+            Decoder::Pcm(Box::new(layout))
+        } else if let Some(start) = flac::find(&mut file)? {
+            Decoder::Flac(Box::new(FlacReader::new(file, start)?))
         } else if head.is_empty() {
             return Err(AudioError::Unsupported("the file is empty".into()));
         } else if let Some(name) = foreign_container(&head) {
@@ -53,24 +48,55 @@ impl Reader {
                 "{name} files are not supported; convert it to WAV first"
             )));
         } else {
-            Decoder::Lossy(Box::new(LossyReader::new(source)?))
+            Decoder::Lossy(Box::new(LossyReader::new(file)?))
         };
         Ok(Self {
+            path: path.to_owned(),
             decoder,
+            samples,
             cuts: Cuts::default(),
+            edited: None,
             position: 0,
         })
     }
 
-    /// Leaves these spans out of what is read.
+    /// Changes the timing of what [`Self::read`] gives, and of a copy's cues and stated lengths.
     pub fn without(self, cuts: Cuts) -> Self {
         Self { cuts, ..self }
+    }
+
+    /// All the audio, as it is in the file. Call this before any [`Self::read`].
+    ///
+    /// Compressed audio is decoded once, into a nameless temporary file in `folder`.
+    pub fn samples(&mut self, folder: &Path) -> Result<Samples, AudioError> {
+        if let Some(samples) = &self.samples {
+            return Ok(samples.clone());
+        }
+        let mut spool = tempfile::tempfile_in(folder)?;
+        while let block = self.decode()?
+            && !block.is_empty()
+        {
+            spool.write_all(&block)?;
+        }
+        let bytes = 0..spool.stream_position()?;
+        Ok(self
+            .samples
+            .insert(Samples::new(spool, self.spec(), bytes))
+            .clone())
+    }
+
+    fn decode(&mut self) -> Result<Vec<u8>, AudioError> {
+        match &mut self.decoder {
+            Decoder::Pcm(_) => Ok(Vec::new()),
+            Decoder::Flac(flac) => flac.read(),
+            Decoder::Lossy(lossy) => lossy.read(),
+        }
     }
 
     /// What the audio is like.
     pub fn spec(&self) -> Spec {
         match &self.decoder {
-            Decoder::Pcm(_, layout) => layout.spec,
+            Decoder::Pcm(layout) => layout.spec,
             Decoder::Flac(flac) => flac.spec,
             Decoder::Lossy(lossy) => lossy.spec,
         }
@@ -79,7 +105,7 @@ impl Reader {
     /// The kind of file, or `None` for a lossy one.
     pub fn container(&self) -> Option<Container> {
         match &self.decoder {
-            Decoder::Pcm(_, layout) if layout.chunks.form == Form::Aiff => Some(Container::Aiff),
+            Decoder::Pcm(layout) if layout.chunks.form == Form::Aiff => Some(Container::Aiff),
             Decoder::Pcm(..) => Some(Container::Wav),
             Decoder::Flac(_) => Some(Container::Flac),
             Decoder::Lossy(_) => None,
@@ -89,7 +115,7 @@ impl Reader {
     /// The length of the file, cuts included, if it states one. A lossy file may be guessing.
     pub fn stated_frames(&self) -> Option<u64> {
         match &self.decoder {
-            Decoder::Pcm(_, layout) => Some(layout.frames()),
+            Decoder::Pcm(layout) => Some(layout.frames()),
             Decoder::Flac(flac) => flac.frames(),
             Decoder::Lossy(lossy) => lossy.estimated_frames,
         }
@@ -97,13 +123,15 @@ impl Reader {
 
     /// The frames read so far, cuts included.
     pub fn position(&self) -> u64 {
-        self.position
+        self.cuts.to_input(self.position as i64) as u64
     }
 
     /// The title, the artist and so on.
     pub fn tags(&mut self) -> io::Result<Tags> {
         match &mut self.decoder {
-            Decoder::Pcm(source, layout) => Tags::from_chunks(&layout.chunks, source),
+            Decoder::Pcm(layout) => {
+                Tags::from_chunks(&layout.chunks, &mut crate::files::open(&self.path)?)
+            }
             Decoder::Flac(flac) => Ok(flac.tags()),
             Decoder::Lossy(lossy) => Ok(lossy.tags.clone()),
         }
@@ -112,7 +140,7 @@ impl Reader {
     /// What the user should know about the part that has been read.
     pub fn notices(&self) -> Vec<String> {
         match &self.decoder {
-            Decoder::Pcm(_, layout) if layout.chunks.unfinished => vec![format!(
+            Decoder::Pcm(layout) if layout.chunks.unfinished => vec![format!(
                 "the header states a wrong length, as after a crash; the audio was read to the end ({})",
                 clock(layout.frames() as i64, layout.spec.rate, 3)
             )],
@@ -124,31 +152,18 @@ impl Reader {
 
     /// The next whole frames, interleaved in [`Spec::encoding`], or `None` at the end.
     pub fn read(&mut self) -> Result<Option<Vec<u8>>, AudioError> {
-        let frame_bytes = self.spec().frame_bytes();
-        loop {
-            let mut block = match &mut self.decoder {
-                Decoder::Pcm(source, layout) => {
-                    let frames = (layout.frames() - self.position).min(BLOCK_FRAMES as u64);
-                    let mut block = vec![0; frames as usize * frame_bytes];
-                    source.seek(SeekFrom::Start(
-                        layout.samples.start + self.position * frame_bytes as u64,
-                    ))?;
-                    source.read_exact(&mut block)?;
-                    block
-                }
-                Decoder::Flac(flac) => flac.read()?,
-                Decoder::Lossy(lossy) => lossy.read()?,
-            };
-            if block.is_empty() {
-                return Ok(None);
-            }
-            let start = self.position as i64;
-            self.position += (block.len() / frame_bytes) as u64;
-            self.cuts.apply(&mut block, start, frame_bytes);
-            if !block.is_empty() {
-                return Ok(Some(block));
-            }
+        if !self.cuts.is_empty() && self.edited.is_none() {
+            self.edited = Some(
+                self.samples(&std::env::temp_dir())?
+                    .edited(self.cuts.clone()),
+            );
         }
+        let block = match self.edited.as_ref().or(self.samples.as_ref()) {
+            Some(samples) => samples.read(self.position..self.position + BLOCK_FRAMES as u64)?,
+            None => self.decode()?,
+        };
+        self.position += (block.len() / self.spec().frame_bytes()) as u64;
+        Ok(Some(block).filter(|block| !block.is_empty()))
     }
 
     /// The rest of the audio, one vector for each channel, up to `max_frames`.

@@ -7,10 +7,12 @@ use std::io::{self, Read, Seek};
 use std::ops::Range;
 
 use super::Cuts;
-use super::pcm::{Layout, copy, write_at};
-use super::reader::BLOCK_FRAMES;
-use crate::files::chunks::{CHUNK_HEADER_BYTES, Chunk, Form, Id, list_items, read_at};
-use crate::files::marks::cues::{self, CUE_BYTES};
+use super::layout::Layout;
+use super::spec::BLOCK_FRAMES;
+use crate::files::bytes::{copy, read_at, write_at};
+use crate::files::chunks::{Chunk, list_items};
+use crate::files::cues::{self, CUE_BYTES};
+use crate::files::form::{CHUNK_HEADER_BYTES, Form, Id};
 
 /// A finished file whose audio differs from its template's.
 pub(super) struct Refresh<'a> {
@@ -50,7 +52,7 @@ impl Refresh<'_> {
         }
         let mut starts = HashMap::new();
         self.edit(b"cue ", |body| {
-            starts.extend(cues::points(body));
+            starts.extend(cues::points(form, body));
             for at in (4..body.len()).step_by(CUE_BYTES) {
                 // Some writers number their cues in the first of the two positions.
                 let numbered = form.field(body, at + 20, 4) > form.field(body, at + 4, 4);
@@ -60,8 +62,11 @@ impl Refresh<'_> {
                 shift(body, at + 20);
             }
         })?;
-        self.edit(b"LIST", |body| {
-            for (_, note) in list_items(body).into_iter().filter(|(id, _)| id == b"ltxt") {
+        let mut lengths = |body: &mut [u8]| {
+            for (_, note) in list_items(form, body)
+                .into_iter()
+                .filter(|(id, _)| id == b"ltxt")
+            {
                 if let Some(&start) = form
                     .field(body, note.start, 4)
                     .and_then(|id| starts.get(&id))
@@ -70,11 +75,12 @@ impl Refresh<'_> {
                     update(form, &mut body[note], 4, length);
                 }
             }
-        })?;
-        // Loops of 24 bytes follow a header of 36, and state their first and last sample.
+        };
+        self.edit(b"LIST", &mut lengths)?;
+        self.edit(b"list", &mut lengths)?;
+        // Loops state their first and last sample.
         self.edit(b"smpl", |body| {
-            let loops = form.field(body, 28, 4).unwrap_or(0) as usize;
-            for at in (36..body.len()).step_by(24).take(loops) {
+            for at in cues::loops(form, body) {
                 shift(body, at + 8);
                 update(form, body, at + 12, |last| {
                     (cuts.to_output(last + 1) - 1).max(0)

@@ -6,7 +6,9 @@ use symphonia::core::io::MediaSourceStream;
 use symphonia::core::meta::{MetadataReader, StandardTag, Tag};
 use symphonia::default::meta::Id3v2Reader;
 
-use crate::files::chunks::{Chunks, Form, Id, list_items, text};
+use crate::files::bytes::text;
+use crate::files::chunks::{Chunks, list_items};
+use crate::files::form::{Form, Id};
 
 /// Vorbis comment names and their items in a WAV's `INFO` list.
 const WAV_ITEMS: [(&str, &Id); 8] = [
@@ -50,7 +52,7 @@ impl Tags {
             }
         } else {
             let list = chunks.load_list(source, b"INFO")?;
-            for (id, place) in list_items(&list) {
+            for (id, place) in list_items(chunks.form, &list) {
                 let known = WAV_ITEMS
                     .iter()
                     .chain([&WAV_PART])

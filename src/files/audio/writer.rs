@@ -75,7 +75,7 @@ impl Writer {
             .map(|frames| cuts.to_output(frames as i64) as u64);
         let same_container = reader.container() == Some(container);
         let encoder = match &reader.decoder {
-            Decoder::Pcm(_, layout) if same_container => {
+            Decoder::Pcm(layout) if same_container => {
                 let may_be_huge = layout.chunks.file_bytes > u32::MAX.into();
                 Encoder::Pcm(Box::new(PcmWriter::new(
                     file,

@@ -11,7 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub(super) mod cues;
+mod cues;
 mod layouts;
 mod table;
 mod time;
@@ -23,7 +23,8 @@ use std::path::Path;
 pub use time::clock;
 pub use write::{Layout, write};
 
-use super::chunks::{FORM_HEADER_BYTES, Form, read_at};
+use super::bytes::{decode, read_at};
+use super::form::{FORM_HEADER_BYTES, Form};
 use crate::dsp::SampleRate;
 use crate::stream::{Channels, Intent, Mark};
 
@@ -113,14 +114,16 @@ fn parse_some(
     channels: usize,
     wanted: impl FnMut(&str) -> bool,
 ) -> Result<Vec<Marker>, MarksError> {
-    if let Some(Form::Riff | Form::Rf64) = Form::of(&read_at(&mut source, 0, FORM_HEADER_BYTES)?) {
+    if let Some(Form::Riff | Form::Rf64 | Form::Rifx) =
+        Form::of(&read_at(&mut source, 0, FORM_HEADER_BYTES)?)
+    {
         return cues::read(&mut source, rate);
     }
     let bytes = read_at(&mut source, 0, MAX_TEXT_BYTES + 1)?;
     if bytes.len() as u64 > MAX_TEXT_BYTES {
         return Err(MarksError::TooLarge);
     }
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let text = decode(&bytes);
     layouts::parse(
         &text.replace("\r\n", "\n").replace('\r', "\n"),
         rate,
