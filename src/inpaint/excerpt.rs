@@ -50,7 +50,7 @@ pub struct Excerpt {
     /// One track for each channel, all of one length.
     pub tracks: Vec<Track>,
     /// Where the first sample lies, counted from the first gap that the current
-    /// [`Memory`](super::Memory) has seen. It lines a model up with later excerpts.
+    /// [`Models`](super::Models) have seen. It lines a model up with later excerpts.
     pub origin: i64,
 }
 

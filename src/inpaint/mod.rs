@@ -1,4 +1,4 @@
-//! Rebuilds lost samples. Every method is a pure function of samples, a mask and its [`Memory`].
+//! Rebuilds lost samples. Every method is a pure function of samples, a mask and its [`Models`].
 
 mod auto;
 mod cells;
@@ -31,11 +31,33 @@ pub struct Options {
     pub method: Method,
     /// How much unpredictable energy to restore, from 0 to 1.
     pub texture: f32,
+    /// The most work that a gap may get.
+    pub effort: Effort,
+}
+
+/// How much work a gap gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For a near deadline: Auto blends a few cheap fills.
+    Brief,
+    /// Auto blends fills of every kind, where the gap has recorded audio on both sides.
+    Thorough,
+}
+
+/// Where a fill came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Provenance {
+    /// The method that made it. That is [`Method::Auto`] where the one asked for does not apply.
+    pub method: Method,
+    /// The other channels that it drew on, in order.
+    pub sources: Vec<usize>,
+    /// Whether the gap was too long to rebuild, and got only a fade to the room's noise.
+    pub faded: bool,
 }
 
 /// Models that one repair hands to the next while gaps keep coming.
 #[derive(Default)]
-pub struct Memory {
+pub struct Models {
     spatial: spatial::Memory,
     tensor: tensor::Memory,
     outages: Vec<outage::Memory>,
@@ -54,15 +76,14 @@ pub fn past_ms(method: Method) -> f32 {
 /// The most that [`past_ms`] returns.
 pub const LONGEST_PAST_MS: f32 = 4000.0;
 
-/// Rebuilds every wanted span in place. Returns, for each track, the method that rebuilt each
-/// of its wanted spans. That is [`Method::Auto`] where the one asked for does not apply: a gap
-/// too long for it, or no related channel for a multichannel method to draw on.
+/// Rebuilds every wanted span in place. Returns, for each track, where the fill of each of its
+/// wanted spans came from.
 pub fn repair(
     excerpt: &mut Excerpt,
     options: Options,
-    memory: &mut Memory,
+    memory: &mut Models,
     cancel: &Cancel,
-) -> Vec<Vec<Method>> {
+) -> Vec<Vec<Provenance>> {
     let lists: Vec<_> = (excerpt.tracks.iter())
         .map(|track| {
             (
@@ -89,10 +110,17 @@ pub fn repair(
     }
     guard::apply(excerpt, |channel, index| from_others[channel][index]);
     let is_outage = |channel: usize, end| outages[channel].iter().any(|span| span.end == end);
-    let used = |channel: usize, index: usize| match from_others[channel][index] {
-        true => options.method,
-        false if is_outage(channel, excerpt.tracks[channel].wanted[index].end) => Method::Auto,
-        false => method,
+    let used = |channel: usize, index: usize| {
+        let faded = is_outage(channel, excerpt.tracks[channel].wanted[index].end);
+        let (method, sources) = match from_others[channel][index] {
+            true => (options.method, memory.spatial.partners(channel)),
+            false => (if faded { Method::Auto } else { method }, Vec::new()),
+        };
+        Provenance {
+            method,
+            sources,
+            faded,
+        }
     };
     (from_others.iter().enumerate())
         .map(|(channel, spans)| (0..spans.len()).map(|index| used(channel, index)).collect())
@@ -120,7 +148,7 @@ fn is_multichannel(method: Method) -> bool {
 fn fill_from_others(
     excerpt: &mut Excerpt,
     method: Method,
-    memory: &mut Memory,
+    memory: &mut Models,
     cancel: &Cancel,
 ) -> Vec<Vec<bool>> {
     if !is_multichannel(method) {

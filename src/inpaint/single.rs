@@ -4,7 +4,9 @@
 use std::ops::Range;
 
 use super::noise::Noise;
-use super::{Cancel, Excerpt, Method, Options, Track, auto, janssen, outage, site, spain, texture};
+use super::{
+    Cancel, Effort, Excerpt, Method, Options, Track, auto, janssen, outage, site, spain, texture,
+};
 use crate::dsp::{SampleRate, spans};
 
 /// A gap that ended this long ago is beyond the reach of every model and window.
@@ -56,7 +58,12 @@ pub fn fill(
         track.wanted = short;
         outages.push(long);
     }
-    run(excerpt, options.method, in_pieces, cancel);
+    let effort = if in_pieces {
+        Effort::Brief
+    } else {
+        options.effort
+    };
+    run(excerpt, options.method, effort, cancel);
     for (channel, track) in excerpt.tracks.iter_mut().enumerate() {
         let (memory, noise, texture) = (&mut memories[channel], noises[channel], options.texture);
         if texture > 0.0 {
@@ -114,16 +121,7 @@ fn remaining(track: &Track, wanted: &Range<usize>) -> Option<usize> {
     (lost.end < track.samples.len()).then(|| lost.len())
 }
 
-fn run(excerpt: &mut Excerpt, method: Method, in_pieces: bool, cancel: &Cancel) {
-    let channels = excerpt
-        .tracks
-        .iter()
-        .filter(|track| !track.wanted.is_empty())
-        .count();
-    let workload = auto::Workload {
-        channels,
-        in_pieces,
-    };
+fn run(excerpt: &mut Excerpt, method: Method, effort: Effort, cancel: &Cancel) {
     let variant = spain::Variant {
         synthesis: matches!(method, Method::SSpainLearned | Method::SSpainMod),
         learned: matches!(method, Method::ASpainLearned | Method::SSpainLearned),
@@ -134,7 +132,7 @@ fn run(excerpt: &mut Excerpt, method: Method, in_pieces: bool, cancel: &Cancel) 
         .filter(|track| !track.wanted.is_empty())
     {
         match method {
-            Method::Auto => auto::fill(track, excerpt.rate, workload, cancel),
+            Method::Auto => auto::fill(track, excerpt.rate, effort, cancel),
             Method::Janssen => janssen::fill(track, excerpt.rate, cancel),
             _ => spain::fill(track, excerpt.rate, variant, cancel),
         }

@@ -13,7 +13,7 @@ use super::ring::{InputRing, PatchRing};
 use super::timing::{CHUNK, Timing};
 use super::workers::Pool;
 use super::{Format, Load, Observer};
-use crate::inpaint::{self, Cancel, Excerpt, Memory, Method, Options};
+use crate::inpaint::{self, Cancel, Excerpt, Models, Options, Provenance};
 
 /// What a stream does with the gaps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub enum Task {
 /// The methods that the workers call. Tests put faulty ones here.
 #[derive(Clone, Copy)]
 pub struct Fillers {
-    pub full: fn(&mut Excerpt, Options, &mut Memory, &Cancel) -> Vec<Vec<Method>>,
+    pub full: fn(&mut Excerpt, Options, &mut Models, &Cancel) -> Vec<Vec<Provenance>>,
     pub quick: fn(&mut Excerpt),
 }
 

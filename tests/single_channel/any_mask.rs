@@ -1,7 +1,7 @@
 //! What holds for every excerpt, however little of it is left.
 
 use lacuna::dsp::{SampleRate, spans};
-use lacuna::inpaint::{self, Cancel, Excerpt, Memory, Method, Options, Track};
+use lacuna::inpaint::{self, Cancel, Effort, Excerpt, Method, Models, Options, Track};
 
 use crate::signals::*;
 
@@ -59,11 +59,12 @@ fn repaired(mut excerpt: Excerpt, method: Option<Method>) -> Excerpt {
             let options = Options {
                 method,
                 texture: 0.5,
+                effort: Effort::Thorough,
             };
             let used = inpaint::repair(
                 &mut excerpt,
                 options,
-                &mut Memory::default(),
+                &mut Models::default(),
                 &Cancel::default(),
             );
             assert_eq!(used[0].len(), excerpt.tracks[0].wanted.len());
@@ -145,15 +146,17 @@ fn the_method_really_used_is_reported() {
         let options = Options {
             method,
             texture: 0.0,
+            effort: Effort::Thorough,
         };
         inpaint::repair(
             &mut excerpt,
             options,
-            &mut Memory::default(),
+            &mut Models::default(),
             &Cancel::default(),
-        )
+        )[0][0]
+            .method
     };
-    assert_eq!(used(Method::Janssen, span(300..320)), [[Method::Janssen]]);
-    assert_eq!(used(Method::Janssen, span(300..700)), [[Method::Auto]]);
-    assert_eq!(used(Method::Halrtc, span(300..320)), [[Method::Auto]]);
+    assert_eq!(used(Method::Janssen, span(300..320)), Method::Janssen);
+    assert_eq!(used(Method::Janssen, span(300..700)), Method::Auto);
+    assert_eq!(used(Method::Halrtc, span(300..320)), Method::Auto);
 }

@@ -1,10 +1,11 @@
 //! Blends many candidate fills of one gap, with weights that vary over time and frequency.
 
-use super::evidence::{Effort, Evidence};
+use super::evidence::Evidence;
 use super::network::Network;
 use super::view::View;
 use crate::dsp::fft::Complex32;
 use crate::dsp::{SampleRate, spans};
+use crate::inpaint::Effort;
 use crate::inpaint::site::{Site, peak};
 
 /// The blend works at the lowest whole fraction of the sample rate that is not under this.

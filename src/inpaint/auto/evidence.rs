@@ -4,6 +4,7 @@ use super::candidates;
 use super::view::View;
 use crate::dsp::fft::Complex32;
 use crate::dsp::spans;
+use crate::inpaint::Effort;
 use crate::inpaint::cells::{Cells, energy};
 use crate::inpaint::fade::rise;
 use crate::inpaint::site::peak;
@@ -16,15 +17,6 @@ pub const LONGEST_MARGIN_MS: f32 = 10.0;
 
 /// A candidate whose peak is this many times that of the audio has gone wrong.
 const WILD_PEAK: f32 = 30.0;
-
-/// How much work a gap gets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
-    /// Few candidates and no trial.
-    Brief,
-    /// All candidates, each also tried on known audio.
-    Thorough,
-}
 
 /// The candidates for one gap, cut into cells.
 pub struct Evidence {

@@ -6,21 +6,16 @@ use std::path::Path;
 
 use parking_lot::Mutex;
 
-use super::Workload;
 use super::blend::Stage;
-use super::evidence::{Effort, Evidence};
+use super::evidence::Evidence;
 use crate::dsp::SampleRate;
 use crate::dsp::fft::Complex32;
+use crate::inpaint::Effort;
 use crate::inpaint::cells::energy;
 use crate::inpaint::{Track, quick, site};
 
 /// A cell with less than this share of its gap's error is not worth learning from.
 const LEAST_ERROR_SHARE: f32 = 0.004;
-
-const ALONE: Workload = Workload {
-    channels: 1,
-    in_pieces: false,
-};
 
 #[test]
 #[ignore = "part of training, not a check"]
@@ -65,7 +60,7 @@ fn example(folder: &Path, case: usize, line: &str) -> Option<(Effort, Vec<f32>)>
     site::for_each(&mut track, |mut site| {
         quick::fill_site(&mut site, rate);
         if site.gap == last
-            && let Some(effort) = super::effort(&site, rate, ALONE)
+            && let Some(effort) = super::effort(&site, rate, Effort::Thorough)
             && let Some(stage) = Stage::new(&site, rate, effort)
         {
             example = Some((effort, rows(case, stage, effort, &truth[last.clone()])));

@@ -20,37 +20,25 @@ mod view;
 mod warp;
 
 use super::site::{self, Site};
-use super::{Cancel, Track, quick};
+use super::{Cancel, Effort, Track, quick};
 use crate::dsp::SampleRate;
-use evidence::Effort;
 use view::View;
 
 /// How far back earlier passages are sought, in milliseconds: two bars at 120 beats a minute.
 pub const PAST_MS: f32 = 4000.0;
 
-/// A thorough blend needs this long from the start of its gap to the next gap or the end of the
-/// look-ahead, for each channel being rebuilt and at least two. That keeps it within the time
-/// reserved for computing, and dense loss well under real time.
-const THOROUGH_ROOM_MS: f32 = 50.0;
-
-/// It also needs this much recorded audio on each side: the trial's margin, and some context.
+/// A thorough blend needs this much recorded audio on each side: the trial's margin, and some context.
 const THOROUGH_SIDE_MS: f32 = 2.0 * evidence::LONGEST_MARGIN_MS;
+
+/// With less than this from the start of its gap to the next, it gains little over a brief one.
+const THOROUGH_ROOM_MS: f32 = 100.0;
 
 /// A blend needs this much audio before the gap, and a gap or piece of this length.
 const LEAST_PAST_MS: f32 = 5.0;
 const LEAST_GAP_MS: f32 = 1.5;
 
-/// What else the time for a repair must cover.
-#[derive(Clone, Copy)]
-pub struct Workload {
-    /// The tracks that are being rebuilt.
-    pub channels: usize,
-    /// Whether a gap comes in pieces, which only happens when the look-ahead is short.
-    pub in_pieces: bool,
-}
-
 /// Rebuilds the wanted spans of one track. They all count as filled or still as wanted afterwards.
-pub fn fill(track: &mut Track, rate: SampleRate, workload: Workload, cancel: &Cancel) {
+pub fn fill(track: &mut Track, rate: SampleRate, most: Effort, cancel: &Cancel) {
     let (crowded, apart): (Vec<_>, _) = track.wanted.iter().cloned().partition(|wanted| {
         let index = track.lost.partition_point(|lost| lost.start < wanted.start);
         track.lost[index] == *wanted && crowd::includes(track, index, rate)
@@ -64,13 +52,13 @@ pub fn fill(track: &mut Track, rate: SampleRate, workload: Workload, cancel: &Ca
         let mut site = site.before_any_hit(rate);
         quick::fill_site(&mut site, rate);
         if !cancel.is_requested() {
-            improve(&mut site, rate, workload);
+            improve(&mut site, rate, most);
         }
     });
 }
 
-fn improve(site: &mut Site, rate: SampleRate, workload: Workload) {
-    if let Some(effort) = effort(site, rate, workload) {
+fn improve(site: &mut Site, rate: SampleRate, most: Effort) {
+    if let Some(effort) = effort(site, rate, most) {
         blend::improve(site, rate, effort);
     } else if site.gap.start < rate.samples(LEAST_PAST_MS) {
         // With no past, run time backwards: the networks know a missing future.
@@ -82,14 +70,14 @@ fn improve(site: &mut Site, rate: SampleRate, workload: Workload) {
             hz: rate.hz() as f32,
         };
         let mut backwards = forwards.reversed();
-        if let Some(effort) = effort(&backwards.site(), rate, workload) {
+        if let Some(effort) = effort(&backwards.site(), rate, most) {
             blend::improve(&mut backwards.site(), rate, effort);
             site.samples[site.gap.clone()].copy_from_slice(backwards.reversed().fill());
         }
     }
 }
 
-fn effort(site: &Site, rate: SampleRate, workload: Workload) -> Option<Effort> {
+fn effort(site: &Site, rate: SampleRate, most: Effort) -> Option<Effort> {
     let (gap, side) = (&site.gap, rate.samples(THOROUGH_SIDE_MS));
     if gap.start < rate.samples(LEAST_PAST_MS) || gap.len() < rate.samples(LEAST_GAP_MS) {
         return None;
@@ -101,9 +89,11 @@ fn effort(site: &Site, rate: SampleRate, workload: Workload) -> Option<Effort> {
             .sum();
         10 * recorded >= 9 * window.len()
     };
-    let room = rate.samples(THOROUGH_ROOM_MS) * workload.channels.max(2);
-    let after = room.saturating_sub(gap.len()).max(side);
-    let thorough = !workload.in_pieces
+    let after = rate
+        .samples(THOROUGH_ROOM_MS)
+        .saturating_sub(gap.len())
+        .max(side);
+    let thorough = most == Effort::Thorough
         && gap.start >= side
         && site.after() >= after
         && mostly_recorded(gap.start - side..gap.start)

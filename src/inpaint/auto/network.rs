@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use super::evidence::Effort;
+use crate::inpaint::Effort;
 
 static BRIEF: LazyLock<Network> = LazyLock::new(|| Network::read(include_bytes!("brief.weights")));
 static THOROUGH: LazyLock<Network> =

@@ -38,6 +38,17 @@ pub struct Memory {
     groups: Vec<Group>,
 }
 
+impl Memory {
+    /// The other channels of the group that `channel` is in.
+    pub fn partners(&self, channel: usize) -> Vec<usize> {
+        let groups = self.groups.iter().filter(|group| group.contains(channel));
+        let members = groups
+            .flat_map(|group| &group.members)
+            .map(|member| member.channel);
+        members.filter(|&other| other != channel).collect()
+    }
+}
+
 /// Says, for each wanted span of each track, whether other channels can help to rebuild it: they
 /// are intact there, not silent, and have been seen to carry the same sound.
 pub fn supported(excerpt: &Excerpt, memory: &mut Memory) -> Vec<Vec<bool>> {

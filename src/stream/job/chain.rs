@@ -11,7 +11,7 @@ use super::Fill;
 use super::compute::{Computation, Rebuilt};
 use super::delivery::Delivery;
 use super::report::Reporter;
-use crate::inpaint::Memory;
+use crate::inpaint::Models;
 use crate::stream::Outcome;
 use crate::stream::session::Session;
 use crate::stream::workers::{Crew, survive};
@@ -30,7 +30,7 @@ struct State {
     unfinished: VecDeque<Delivery>,
     /// What the finished jobs rebuilt, as far back as a job reads.
     fills: VecDeque<Arc<Fill>>,
-    memory: Memory,
+    memory: Models,
 }
 
 impl State {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Fill, Job, Lane, Part, crossfade, indices};
 use crate::dsp::spans;
-use crate::inpaint::{Excerpt, Memory, Method, Track};
+use crate::inpaint::{Excerpt, Method, Models, Provenance, Track};
 use crate::stream::session::Session;
 use crate::stream::workers::survive;
 
@@ -32,7 +32,7 @@ pub struct Computation<'a> {
 }
 
 impl Computation<'_> {
-    pub fn full(&self, memory: &mut Memory) -> Option<Vec<Rebuilt>> {
+    pub fn full(&self, memory: &mut Models) -> Option<Vec<Rebuilt>> {
         let Job {
             window,
             options,
@@ -62,7 +62,7 @@ impl Computation<'_> {
     fn run(
         &self,
         from: i64,
-        method: impl FnOnce(&mut Excerpt) -> Vec<Vec<Method>>,
+        method: impl FnOnce(&mut Excerpt) -> Vec<Vec<Provenance>>,
     ) -> Option<Vec<Rebuilt>> {
         survive(|| {
             let mut excerpt = self.excerpt(from);
@@ -159,7 +159,12 @@ impl Computation<'_> {
         }
     }
 
-    fn rebuilt(&self, part: &Part, excerpt: &Excerpt, methods: &[Vec<Method>]) -> Option<Rebuilt> {
+    fn rebuilt(
+        &self,
+        part: &Part,
+        excerpt: &Excerpt,
+        methods: &[Vec<Provenance>],
+    ) -> Option<Rebuilt> {
         let channel = part.record.channel();
         let track = &excerpt.tracks[channel];
         let span = part.audible_from.min(part.span.end)..part.span.end;
@@ -202,7 +207,7 @@ impl Computation<'_> {
             method: methods
                 .get(channel)
                 .and_then(|methods| methods.get(index))
-                .copied(),
+                .map(|provenance| provenance.method),
         })
     }
 }

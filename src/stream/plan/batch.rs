@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Planner;
 use super::claims::{Claim, Piece};
 use crate::dsp::spans;
-use crate::inpaint::{self, Options};
+use crate::inpaint::{self, Effort, Options};
 use crate::stream::Outcome;
 use crate::stream::job::{Fade, Job, Lane, Part};
 use crate::stream::settings::CROSSFADE_MS;
@@ -15,6 +15,9 @@ const FADE_DIVISOR: i64 = 10;
 /// This fraction of the horizon is the least context that makes a gap worth repairing whole, and
 /// the most by which gaps count as starting together.
 const SLIVER_DIVISOR: i64 = 8;
+
+/// A thorough repair needs this much horizon for each channel to be done in time.
+const THOROUGH_ROOM_MS: f32 = 50.0;
 
 impl Planner {
     /// Plans the job whose first lost sample is `first`, and moves the cursors past it.
@@ -27,12 +30,17 @@ impl Planner {
             .enumerate()
             .map(|(channel, doubtful)| self.lane(channel, first, &window, doubtful))
             .collect();
+        let room = self.timing.samples(THOROUGH_ROOM_MS);
         Job {
             window,
             lanes,
             options: Options {
                 method: self.settings.method,
                 texture: self.settings.texture,
+                effort: match self.timing.horizon >= room * self.claims.len().max(2) as i64 {
+                    true => Effort::Thorough,
+                    false => Effort::Brief,
+                },
             },
             offset: self.offset,
             cancel: self.session.cancel_flag(),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::session::Fillers;
 use super::*;
 use crate::dsp::SampleRate;
-use crate::inpaint::{Cancel, Excerpt, Memory, Method, Options};
+use crate::inpaint::{Cancel, Excerpt, Models, Options, Provenance};
 
 const RATE_HZ: u32 = 16_000;
 /// What the quick fill of [`SIMPLE`] writes.
@@ -41,9 +41,9 @@ fn fill_with(excerpt: &mut Excerpt, value: f32) {
 fn fingerprint(
     excerpt: &mut Excerpt,
     options: Options,
-    _: &mut Memory,
+    _: &mut Models,
     _: &Cancel,
-) -> Vec<Vec<Method>> {
+) -> Vec<Vec<Provenance>> {
     let mut hash = excerpt.origin as u32;
     for track in &excerpt.tracks {
         let spans = track.lost.iter().chain(&track.filled).chain(&track.wanted);
