@@ -32,6 +32,21 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Every kind.
+    pub const ALL: [Self; 11] = [
+        Self::Zeros,
+        Self::Dither,
+        Self::Hold,
+        Self::Stuck,
+        Self::NonFinite,
+        Self::Flanked,
+        Self::Mute,
+        Self::Replay,
+        Self::Burst,
+        Self::Blurred,
+        Self::Inserted,
+    ];
+
     /// The name in reports and marks files.
     pub fn name(self) -> &'static str {
         match self {
