@@ -7,30 +7,31 @@ Needs apt-get, ffmpeg, fluidsynth and fluid-soundfont-gm, and numpy, soundfile a
 import argparse
 import random
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import mido
+import mido  # type: ignore[import-untyped]
 import numpy as np
-import soundfile
+import soundfile  # type: ignore[import-untyped]
 
 CLIP_S = 14
 ALL_SOUND_OFF = 120
 SOUNDFONT = "/usr/share/sounds/sf2/FluidR3_GM.sf2"
 MUSIC = """wesnoth-1.16-music hedgewars-data singularity-music drascula-music supertux-data
-    hyperrogue-music warzone2100-music extremetuxracer-data""".split()
-SCORES = ["openttd-openmsx", "planetblupi-music-midi"]
+    hyperrogue-music warzone2100-music extremetuxracer-data planetblupi-music-ogg
+    fretsonfire-songs-sectoid fretsonfire-songs-muldjord colobot-common-sounds""".split()
 # Each package, the files in it that are speech, and the number of clips to join from them.
 SPEECH = [
     *(
         (f"asterisk-core-sounds-{language}-g722", "*.g722", 12)
-        for language in ("en", "fr", "it", "ru")
+        for language in ("en", "es", "fr", "it", "ru")
     ),
     ("fillets-ng-data-cs", "*.ogg", 45),
     ("fillets-ng-data-nl", "*.ogg", 35),
-    ("hedgewars-data", "voices/*/*.ogg", 40),
-    ("ktuberling-data", "*.ogg", 35),
+    ("hedgewars-data", "voices/*/*.ogg", 20),
+    ("ktuberling-data", "*.ogg", 40),
+    ("klettres-data", "*.ogg", 25),
+    ("festvox-ru", "*.wav", 25),
 ]
 # Smaller files in a game are sound effects.
 LEAST_TRACK_BYTES = 700_000
@@ -51,12 +52,16 @@ def ffmpeg(clip: Path, *arguments: str | Path) -> None:
     subprocess.run([*command, "-t", str(CLIP_S), "-ac", "1", clip], check=True)
 
 
-def render(score: mido.MidiFile, clip: Path, work: Path) -> None:
+def render(score: mido.MidiFile, clip: Path) -> None:
+    work = clip.parent
     score.save(work / "score.mid")
     rate = random.choice(["44100", "48000"])
-    options = ["-niq", "-g", "0.6", "-r", rate, "-F", work / "score.wav"]
+    options: list[str | Path] = ["-niq", "-g", "0.6", "-r", rate, "-F", work / "score.wav"]
+    options += ["-o", "synth.dynamic-sample-loading=1"]
     subprocess.run(["fluidsynth", *options, SOUNDFONT, work / "score.mid"], check=True)
     ffmpeg(clip, "-i", work / "score.wav")
+    for name in "score.mid", "score.wav":
+        (work / name).unlink()
 
 
 def single_track(messages: Iterator[tuple[float, mido.Message]]) -> mido.MidiFile:
@@ -86,14 +91,6 @@ def solo(instrument: int) -> Iterator[tuple[float, mido.Message]]:
             yield time_s, mido.Message("note_off", note=note)
 
 
-def opening(path: Path) -> Iterator[tuple[float, mido.Message]]:
-    time_s = 0.0
-    for message in mido.MidiFile(path, clip=True):
-        time_s += message.time
-        if time_s < CLIP_S and not message.is_meta:
-            yield time_s, message
-
-
 def speech(files: list[Path], clip: Path) -> None:
     """Joins recordings that lie side by side, and so mostly share a speaker."""
     first = random.randrange(len(files) - 16)
@@ -107,15 +104,11 @@ def gather(clips: Path, work: Path) -> None:
         tracks = unpacked(package, "*.ogg", work) + unpacked(package, "*.opus", work)
         for index, track in enumerate(t for t in tracks if t.stat().st_size > LEAST_TRACK_BYTES):
             rate = soundfile.info(track).samplerate
-            audio = soundfile.read(track, frames=50 * rate, always_2d=True)[0].mean(1)
             for start_s in (4, 35) if index % 2 else (20,):
-                excerpt = audio[start_s * rate :][: CLIP_S * rate]
-                soundfile.write(clips / f"{package}-{index}-{start_s}.wav", excerpt, rate)
-    for package in SCORES:
-        for index, path in enumerate(unpacked(package, "*.mid", work)):
-            render(single_track(opening(path)), clips / f"{package}-{index}.wav", work)
+                excerpt = soundfile.read(track, CLIP_S * rate, start_s * rate, always_2d=True)[0]
+                soundfile.write(clips / f"{package}-{index}-{start_s}.wav", excerpt[:, 0], rate)
     for index, instrument in enumerate(2 * list(INSTRUMENTS)):
-        render(single_track(solo(instrument)), clips / f"solo-{index}.wav", work)
+        render(single_track(solo(instrument)), clips / f"solo-{index}.wav")
     for package, pattern, count in SPEECH:
         files = unpacked(package, pattern, work)
         for index in range(count):
@@ -129,11 +122,12 @@ def gather(clips: Path, work: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path, help="the folder to write them to")
-    clips = parser.parse_args().clips
-    clips.mkdir(parents=True, exist_ok=True)
+    parser.add_argument("packages", type=Path, help="where packages are, or will be, unpacked")
+    args = parser.parse_args()
+    for folder in args.clips, args.packages:
+        folder.mkdir(parents=True, exist_ok=True)
     random.seed(0)
-    with tempfile.TemporaryDirectory() as work:
-        gather(clips, Path(work))
+    gather(args.clips, args.packages.resolve())
 
 
 if __name__ == "__main__":

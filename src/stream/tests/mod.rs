@@ -59,7 +59,16 @@ fn fingerprint(
     excerpt
         .tracks
         .iter()
-        .map(|track| vec![options.method; track.wanted.len()])
+        .map(|track| {
+            vec![
+                Provenance {
+                    method: options.method,
+                    sources: Vec::new(),
+                    faded: false
+                };
+                track.wanted.len()
+            ]
+        })
         .collect()
 }
 
