@@ -2,13 +2,13 @@
 //!
 //! ```
 //! use lacuna::dsp::SampleRate;
-//! use lacuna::stream::{self, DEFAULT_LOOKAHEAD_MS, Format, Settings};
+//! use lacuna::stream::{self, Format, Settings};
 //!
 //! let chord = |n: usize| 0.3 * (n as f32 * 0.031).sin() + 0.2 * (n as f32 * 0.047).sin();
 //! let mut audio = vec![(0..96_000).map(chord).collect::<Vec<f32>>()];
 //! audio[0][50_000..50_960].fill(0.0);
 //!
-//! let format = Format::new(SampleRate::new(48_000)?, 1, DEFAULT_LOOKAHEAD_MS)?;
+//! let format = Format::whole(SampleRate::new(48_000)?, 1)?;
 //! let gaps = stream::repair(&mut audio, format, Settings::default(), Vec::new())?;
 //!
 //! assert_eq!((gaps[0].gap.start.0, gaps[0].gap.end.0), (50_000, 50_960));

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use lacuna::files::marks::Layout;
 use lacuna::inpaint::Method;
-use lacuna::stream::{CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, LOOKAHEAD_MS, Settings};
+use lacuna::stream::{CROSSFADE_MS, LOOKAHEAD_MS, Settings};
 
 /// More threads than any workstation has cores.
 const MAX_THREADS: i64 = 1024;
@@ -46,9 +46,9 @@ The protocol of the dictionary-learning paper:
   lacuna evaluate clean/ --gap 5,10,15,20,25,30,35,40,45,50 --count 5
 
 The protocol of the tensor paper:
-  lacuna evaluate array/ --lookahead 4000 --loss 10 --gap 1,10,50,200
-  lacuna evaluate array/ --lookahead 4000 --loss 1,10,30,50,70 --gap 10
-  lacuna evaluate array/ --lookahead 4000 --loss 10 --gap 10 --channels 3";
+  lacuna evaluate array/ --loss 10 --gap 1,10,50,200
+  lacuna evaluate array/ --loss 1,10,30,50,70 --gap 10
+  lacuna evaluate array/ --loss 10 --gap 10 --channels 3";
 
 /// Options that the parser accepts, but that cannot be carried out whatever the files hold.
 #[derive(Debug, thiserror::Error)]
@@ -144,8 +144,8 @@ pub struct Evaluate {
     /// Instead of isolated gaps, lose this share of each channel at random
     #[arg(long, value_name = "PERCENT,...", value_delimiter = ',', conflicts_with_all = ["count", "one_channel"], value_parser = within(0.01..=90.0))]
     pub loss: Vec<f32>,
-    /// The look-aheads to compare
-    #[arg(long, value_name = "MS,...", value_delimiter = ',', default_values_t = [DEFAULT_LOOKAHEAD_MS], value_parser = within(LOOKAHEAD_MS))]
+    /// The plugin's look-aheads to compare [default: see each file whole]
+    #[arg(long, value_name = "MS,...", value_delimiter = ',', value_parser = within(LOOKAHEAD_MS))]
     pub lookahead: Vec<f32>,
     /// Use only the first channels of each file
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
@@ -177,9 +177,9 @@ pub struct Common {
     /// More finds more dropouts, and risks false alarms
     #[arg(long, value_name = "PERCENT", default_value_t = to_percent(Settings::default().sensitivity), value_parser = within(PERCENT))]
     pub sensitivity: f32,
-    /// How far past the start of a gap to look, as in the plugin
-    #[arg(long, value_name = "MS", default_value_t = DEFAULT_LOOKAHEAD_MS, value_parser = within(LOOKAHEAD_MS))]
-    pub lookahead: f32,
+    /// See only this far past the start of a gap, and give the plugin's samples [default: the whole file]
+    #[arg(long, value_name = "MS", value_parser = within(LOOKAHEAD_MS))]
+    pub lookahead: Option<f32>,
     /// List every gap and its outcome in a .csv, .json or .html file
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub report: Option<PathBuf>,

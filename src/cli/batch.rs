@@ -4,14 +4,12 @@ use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
-use lacuna::files::audio::Reader;
 use lacuna::files::report::{self, Audit, Entry, Findings, Tally};
-use lacuna::stream::Workers;
 use parking_lot::Mutex;
 
 use super::args::{Common, WrongOptions};
@@ -24,7 +22,6 @@ const BAR_TEMPLATE: &str = "{wide_bar} {percent:>3}%  {eta} left";
 /// What a command has at hand for one input.
 pub struct Job<'a> {
     pub item: &'a Item,
-    pub workers: &'a Workers,
     /// Whether the report will show pictures.
     pub illustrated: bool,
     guard: &'a Guard,
@@ -32,7 +29,7 @@ pub struct Job<'a> {
     bar: &'a ProgressBar,
     /// The input's share of the bar, which is its size, and how much of that is shown as done.
     bytes: u64,
-    shown_bytes: u64,
+    shown_bytes: AtomicU64,
 }
 
 impl Job<'_> {
@@ -44,17 +41,14 @@ impl Job<'_> {
         self.guard.create(path, Some(&self.item.input))
     }
 
-    /// Moves the bar to where `reader` is in pass number `pass`, counted from 0, of `passes`.
-    pub fn advance(&mut self, reader: &Reader, pass: u8, passes: u8) {
-        if let Some(frames @ 1..) = reader.stated_frames() {
-            let share = (reader.position() as f64 / frames as f64).min(1.0);
-            self.show((self.bytes as f64 * (f64::from(pass) + share) / f64::from(passes)) as u64);
+    /// Moves the bar to `share` of pass number `pass`, counted from 0, of `passes`.
+    pub fn advance(&self, share: f64, pass: u8, passes: u8) {
+        let done = (f64::from(pass) + share.min(1.0)) / f64::from(passes);
+        let done_bytes = (done * self.bytes as f64) as u64;
+        let shown_bytes = self.shown_bytes.fetch_max(done_bytes, Relaxed);
+        if done_bytes > shown_bytes {
+            self.bar.inc(done_bytes - shown_bytes);
         }
-    }
-
-    fn show(&mut self, done_bytes: u64) {
-        self.bar.inc(done_bytes.saturating_sub(self.shown_bytes));
-        self.shown_bytes = self.shown_bytes.max(done_bytes);
     }
 }
 
@@ -64,7 +58,7 @@ pub fn run(
     plan: &Plan,
     common: &Common,
     also_read: &[&Path],
-    work: impl Fn(&mut Job) -> Result<Findings> + Sync,
+    work: impl Fn(&Job) -> Result<Findings> + Sync,
 ) -> Result<ExitCode> {
     let started = Instant::now();
     let inputs = plan.items.iter().map(|item| item.input.as_path());
@@ -84,25 +78,26 @@ pub fn run(
     let illustrated = matches!(report, Some((report::Format::Html, _)));
 
     let threads = common.threads();
-    let workers = Workers::new(threads);
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build_global()?;
     let (next, audit) = (AtomicUsize::new(0), Mutex::new(Audit::default()));
     let take_items = || {
         while let index = next.fetch_add(1, Relaxed)
             && let Some(item) = plan.items.get(index)
         {
-            let (workers, guard, bar, into_folder) = (&workers, &guard, &bar, plan.into_folder);
-            let mut job = Job {
+            let (guard, bar, into_folder) = (&guard, &bar, plan.into_folder);
+            let job = Job {
                 item,
-                workers,
                 illustrated,
                 guard,
                 into_folder,
                 bar,
                 bytes: size(item),
-                shown_bytes: 0,
+                shown_bytes: 0.into(),
             };
-            let result = attempt(&mut job, &work);
-            job.show(job.bytes);
+            let result = attempt(&job, &work);
+            job.advance(1.0, 0, 1);
             let result = result.map_err(|error| format!("{error:#}"));
             let entry = Entry {
                 input: item.input.clone(),
@@ -113,6 +108,7 @@ pub fn run(
             audit.lock().insert(index, entry);
         }
     };
+    // Files wait on threads of their own: one of the pool would start another file whenever it waits.
     std::thread::scope(|scope| {
         for _ in 1..threads.min(plan.items.len()) {
             scope.spawn(take_items);
@@ -161,7 +157,7 @@ pub fn run(
 }
 
 /// Runs `work`, unless the input is hopeless. A decoder that panics costs its own file only.
-fn attempt(job: &mut Job, work: impl Fn(&mut Job) -> Result<Findings>) -> Result<Findings> {
+fn attempt(job: &Job, work: impl Fn(&Job) -> Result<Findings>) -> Result<Findings> {
     if let Some(obstacle) = &job.item.obstacle {
         bail!("{obstacle}");
     }

@@ -12,7 +12,7 @@ use lacuna::stream::join_channels;
 use super::args::{Common, Detect, WrongOptions};
 use super::batch::{self, Job};
 use super::console;
-use super::output::cannot_write;
+use super::output::{cannot_write, folder_of};
 use super::plan::Plan;
 use super::render::Pass;
 
@@ -37,26 +37,24 @@ pub fn run(arguments: &Detect) -> Result<ExitCode> {
     batch::run(&plan, common, &[], |job| detect(job, common, layout))
 }
 
-fn detect(job: &mut Job, common: &Common, layout: Layout) -> Result<Findings> {
+fn detect(job: &Job, common: &Common, layout: Layout) -> Result<Findings> {
     let mut reader = Reader::open(&job.item.input)?;
     let path = job.item.output.as_deref();
     let output = path.map(|path| job.create(path)).transpose()?;
+    let samples = reader.samples(path.map_or(&std::env::temp_dir(), folder_of))?;
     let spec = reader.spec();
     let collector = Arc::new(Collector::new(spec.rate, false));
     let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
     let pass = Pass {
-        workers: job.workers,
+        samples: &samples,
         lookahead_ms: common.lookahead,
         settings: common.settings(),
         marks: Vec::new(),
         observer: collector.clone(),
+        overview: overview.as_mut(),
+        progress: &|share| job.advance(2.0 * share, 0, 1),
     };
-    pass.find(&mut reader, |reader, planes| {
-        job.advance(reader, 0, 1);
-        overview
-            .iter_mut()
-            .for_each(|overview| overview.extend(planes));
-    })?;
+    pass.find()?;
 
     let found = join_channels(&collector.repairs(), spec.channels, spec.rate);
     let gaps: Vec<_> = found.iter().map(|found| found.gap).collect();
@@ -68,5 +66,5 @@ fn detect(job: &mut Job, common: &Common, layout: Layout) -> Result<Findings> {
         }
         None => console::print(|out| marks::write(out, layout, spec.rate, &gaps))?,
     }
-    Ok(Findings::new(&reader, &collector, overview))
+    Ok(Findings::new(&reader, &samples, &collector, overview))
 }

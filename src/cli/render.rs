@@ -1,130 +1,148 @@
-//! Drives audio from a reader through the engine, and into a writer.
+//! Drives a file's samples through the engine, and into a writer.
 
 use std::collections::VecDeque;
+use std::io;
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use anyhow::Result;
-use lacuna::files::audio::{Reader, Spec};
-use lacuna::stream::{Format, Mark, Observer, Patch, Renderer, Settings, Task, Workers};
+use lacuna::files::audio::Samples;
+use lacuna::files::report::Overview;
+use lacuna::stream::{
+    self, Format, Mark, Observer, Patch, Position, Recording, Request, Settings, Task,
+};
+
+/// Enough to make system calls cheap, and few enough to stay in the cache.
+const BLOCK_FRAMES: i64 = 16_384;
 
 /// One run of the engine over a file.
 pub struct Pass<'a> {
-    pub workers: &'a Workers,
-    pub lookahead_ms: f32,
+    pub samples: &'a Samples,
+    /// Without it, the file is seen whole.
+    pub lookahead_ms: Option<f32>,
     pub settings: Settings,
     pub marks: Vec<Mark>,
     pub observer: Arc<dyn Observer>,
+    /// Is shown all the input.
+    pub overview: Option<&'a mut Overview>,
+    /// Is told the share of the pass that is done.
+    pub progress: &'a (dyn Fn(f64) + Sync),
 }
 
 impl Pass<'_> {
-    /// Reports gaps without repairing them. `watch` sees each block of the input.
-    pub fn find(self, reader: &mut Reader, watch: impl FnMut(&Reader, &[Vec<f32>])) -> Result<()> {
-        self.run(Task::Find, reader, watch, |_| Ok(())).map(drop)
+    /// Reports gaps without repairing them.
+    pub fn find(self) -> Result<()> {
+        self.run(Task::Find, |_| Ok(())).map(drop)
     }
 
     /// Hands each repaired block to `write`, and says whether any sample was set.
-    pub fn repair(
-        self,
-        reader: &mut Reader,
-        watch: impl FnMut(&Reader, &[Vec<f32>]),
-        write: impl FnMut(&[u8]) -> Result<()>,
-    ) -> Result<bool> {
-        self.run(Task::Repair, reader, watch, write)
+    pub fn repair(self, write: impl FnMut(&[u8]) -> Result<()>) -> Result<bool> {
+        self.run(Task::Repair, write)
     }
 
-    fn run(
-        self,
-        task: Task,
-        reader: &mut Reader,
-        mut watch: impl FnMut(&Reader, &[Vec<f32>]),
-        mut write: impl FnMut(&[u8]) -> Result<()>,
-    ) -> Result<bool> {
-        let spec = reader.spec();
-        let format = Format::new(spec.rate, spec.channels, self.lookahead_ms)?;
-        let mut renderer = Renderer::new(
+    fn run(mut self, task: Task, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<bool> {
+        let (samples, spec) = (self.samples, self.samples.spec());
+        let whole = Format::whole(spec.rate, spec.channels)?;
+        let format = self
+            .lookahead_ms
+            .map_or(Ok(whole), |ms| whole.with_lookahead(ms))?;
+        let request = Request {
             format,
-            self.settings,
-            self.marks,
+            settings: self.settings,
+            marks: self.marks,
             task,
-            self.workers,
-            self.observer,
-        );
-        let mut pending = Pending {
-            spec,
-            blocks: VecDeque::new(),
-            end: 0,
-            changed: false,
+            observer: self.observer,
         };
-        let mut planes = vec![Vec::new(); spec.channels];
-        while let Some(block) = reader.read()? {
-            spec.split(&block, &mut planes);
-            watch(reader, &planes);
-            if task == Task::Repair {
-                pending.push(block);
+        let input = Input {
+            samples,
+            read: 0.into(),
+            written: 0.into(),
+            progress: self.progress,
+        };
+        let mut pending = vec![VecDeque::new(); spec.channels];
+        let (mut position, mut changed) = (Position(0), false);
+        stream::render(&input, request, |patches, settled| {
+            changed |= !patches.is_empty();
+            patches
+                .into_iter()
+                .for_each(|patch| pending[patch.channel].push_back(patch));
+            while position < settled && (task == Task::Repair || self.overview.is_some()) {
+                let block = position..settled.min(position + BLOCK_FRAMES);
+                let mut bytes = input.bytes(&block)?;
+                self.overview
+                    .iter_mut()
+                    .for_each(|overview| overview.extend(&input.split(&bytes)));
+                for patches in &mut pending {
+                    let here = patches.iter().take_while(|patch| patch.start < block.end);
+                    here.for_each(|patch| input.apply(patch, &mut bytes, block.start));
+                    let is_done =
+                        |patch: &mut Patch| patch.start + patch.samples.len() as i64 <= block.end;
+                    while patches.pop_front_if(is_done).is_some() {}
+                }
+                write(&bytes)?;
+                input.count(&input.written, &block);
+                position = block.end;
             }
-            pending.apply(&renderer.push(&planes.iter().map(Vec::as_slice).collect::<Vec<_>>()));
-            pending.release(renderer.settled(), &mut write)?;
-        }
-        pending.apply(&renderer.finish());
-        pending.release(i64::MAX, &mut write)?;
-        Ok(pending.changed)
+            anyhow::Ok(())
+        })?;
+        Ok(changed)
     }
 }
 
-/// The blocks that a repair may still change.
-struct Pending {
-    spec: Spec,
-    blocks: VecDeque<Block>,
-    end: i64,
-    changed: bool,
+/// A file as the engine reads it.
+struct Input<'a> {
+    samples: &'a Samples,
+    /// Frames so far. Each counts for half of the progress.
+    read: AtomicI64,
+    written: AtomicI64,
+    progress: &'a (dyn Fn(f64) + Sync),
 }
 
-struct Block {
-    start: i64,
-    end: i64,
-    bytes: Vec<u8>,
-}
+impl Input<'_> {
+    fn bytes(&self, span: &Range<Position>) -> io::Result<Vec<u8>> {
+        self.samples.read(span.start.0 as u64..span.end.0 as u64)
+    }
 
-impl Pending {
-    fn push(&mut self, bytes: Vec<u8>) {
-        let start = self.end;
-        self.end += (bytes.len() / self.spec.frame_bytes()) as i64;
-        self.blocks.push_back(Block {
-            start,
-            end: self.end,
+    fn split(&self, bytes: &[u8]) -> Vec<Vec<f32>> {
+        let mut channels = vec![Vec::new(); self.samples.spec().channels];
+        self.samples.spec().split(bytes, &mut channels);
+        channels
+    }
+
+    /// Writes a patch into the block at `start`, as far as they overlap.
+    fn apply(&self, patch: &Patch, block: &mut [u8], start: Position) {
+        let (spec, from) = (self.samples.spec(), patch.start.max(start));
+        let bytes = &mut block[(from - start) as usize * spec.frame_bytes()..];
+        spec.set(
             bytes,
-        });
+            patch.channel,
+            &patch.samples[(from - patch.start) as usize..],
+        );
     }
 
-    fn apply(&mut self, patches: &[Patch]) {
-        for patch in patches {
-            let end = patch.start + patch.samples.len() as i64;
-            let first = self
-                .blocks
-                .partition_point(|block| block.end <= patch.start);
-            for block in self
-                .blocks
-                .range_mut(first..)
-                .take_while(|block| block.start < end)
-            {
-                let from = patch.start.max(block.start);
-                let bytes =
-                    &mut block.bytes[(from - block.start) as usize * self.spec.frame_bytes()..];
-                self.spec.set(
-                    bytes,
-                    patch.channel,
-                    &patch.samples[(from - patch.start) as usize..],
-                );
-                self.changed = true;
-            }
-        }
+    fn count(&self, counter: &AtomicI64, span: &Range<Position>) {
+        counter.fetch_add(span.end - span.start, Relaxed);
+        let frames = self.end().0.max(1);
+        let done = self.read.load(Relaxed).min(frames) + self.written.load(Relaxed);
+        (self.progress)(done as f64 / frames as f64 / 2.0);
+    }
+}
+
+impl Recording for Input<'_> {
+    fn end(&self) -> Position {
+        Position(self.samples.frames() as i64)
     }
 
-    /// Writes the blocks that end by `settled`.
-    fn release(&mut self, settled: i64, write: &mut impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        while let Some(block) = self.blocks.pop_front_if(|block| block.end <= settled) {
-            write(&block.bytes)?;
+    fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
+        self.count(&self.read, &span);
+        Ok(self.split(&self.bytes(&span)?))
+    }
+
+    fn step(&self) -> f32 {
+        match self.samples.spec().encoding {
+            encoding if encoding.is_float() => 0.0,
+            encoding => 0.5_f32.powi(encoding.bits() as i32 - 1),
         }
-        Ok(())
     }
 }

@@ -6,14 +6,14 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use lacuna::files::audio::{Container, Cuts, Reader, Writer, has_lossy_extension};
+use lacuna::files::audio::{Container, Cuts, Reader, Samples, Writer, has_lossy_extension};
 use lacuna::files::report::{Collector, Findings, Overview};
 use lacuna::stream::{self, GapLog, Mark, Settings};
 
 use super::args::{Repair, WrongOptions};
 use super::batch::{self, Job};
 use super::lists::Lists;
-use super::output::cannot_write;
+use super::output::{cannot_write, folder_of};
 use super::plan::Plan;
 use super::render::Pass;
 use super::timing;
@@ -46,7 +46,7 @@ fn check_extension(input: &Path, output: &Path) -> Result<(), WrongOptions> {
     )))
 }
 
-fn repair(job: &mut Job, arguments: &Repair, lists: &Lists) -> Result<Findings> {
+fn repair(job: &Job, arguments: &Repair, lists: &Lists) -> Result<Findings> {
     let input = &job.item.input;
     let path = job.item.output.as_deref().unwrap_or(&arguments.output);
     let mut reader = Reader::open(input)?;
@@ -54,10 +54,11 @@ fn repair(job: &mut Job, arguments: &Repair, lists: &Lists) -> Result<Findings> 
     let markers = lists.read(job.item, &reader)?;
     let marks: Vec<_> = markers.iter().map(|marker| marker.mark).collect();
     let output = job.create(path)?;
+    let samples = reader.samples(folder_of(path))?;
 
     let passes = 1 + u8::from(arguments.fix_timing);
     let (cuts, found) = match arguments.fix_timing {
-        true => find_cuts(job, arguments, &marks)?,
+        true => find_cuts(job, arguments, &samples, &marks)?,
         false => Default::default(),
     };
     reader = reader.without(cuts.clone());
@@ -69,26 +70,19 @@ fn repair(job: &mut Job, arguments: &Repair, lists: &Lists) -> Result<Findings> 
     let collector = Arc::new(Collector::new(spec.rate, job.illustrated));
     let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
     let pass = Pass {
-        workers: job.workers,
+        samples: &samples.edited(cuts.clone()),
         lookahead_ms: arguments.common.lookahead,
         settings: settings(arguments),
         marks: timing::marks_after(&cuts, &marks),
         observer: collector.clone(),
+        overview: overview.as_mut(),
+        progress: &|share| job.advance(share, passes - 1, passes),
     };
-    let changed = pass.repair(
-        &mut reader,
-        |reader, planes| {
-            job.advance(reader, passes - 1, passes);
-            overview
-                .iter_mut()
-                .for_each(|overview| overview.extend(planes));
-        },
-        |block| writer.write(block).with_context(|| cannot_write(path)),
-    )?;
+    let changed = pass.repair(|block| writer.write(block).with_context(|| cannot_write(path)))?;
     let notices = writer.finish(changed).with_context(|| cannot_write(path))?;
     output.commit()?;
 
-    let mut findings = Findings::new(&reader, &collector, overview);
+    let mut findings = Findings::new(&reader, &samples, &collector, overview);
     findings.notices.extend(notices);
     if markers.is_empty() && !settings(arguments).detect {
         findings
@@ -119,23 +113,25 @@ fn settings(arguments: &Repair) -> Settings {
 
 /// Reads the input once ahead of the repair, and returns the cuts and all that was found.
 fn find_cuts(
-    job: &mut Job,
+    job: &Job,
     arguments: &Repair,
+    samples: &Samples,
     marks: &[Mark],
 ) -> Result<(Cuts, Vec<stream::Repair>)> {
-    let mut reader = Reader::open(&job.item.input)?;
     let log = Arc::new(GapLog::default());
     let pass = Pass {
-        workers: job.workers,
+        samples,
         lookahead_ms: arguments.common.lookahead,
         settings: arguments.common.settings(),
         marks: Vec::new(),
         observer: log.clone(),
+        overview: None,
+        progress: &|share| job.advance(share, 0, 2),
     };
-    pass.find(&mut reader, |reader, _| job.advance(reader, 0, 2))?;
+    pass.find()?;
     let (found, only) = (
         log.repairs(),
         (!settings(arguments).detect).then_some(marks),
     );
-    Ok((timing::cuts(&found, reader.spec().channels, only), found))
+    Ok((timing::cuts(&found, samples.spec().channels, only), found))
 }

@@ -3,6 +3,7 @@
 //! A [`Scanner`] watches each channel as it streams. [`examine`] decides on a [`Candidate`] from
 //! the audio around it and nothing else, so results do not depend on block size or timing.
 
+mod adapter;
 mod blurred;
 mod burst;
 mod chance;
@@ -26,6 +27,7 @@ mod suspect;
 
 use std::ops::Range;
 
+pub use adapter::{Detection, Detector, snap};
 pub use finding::{Finding, Kind, Recording, Verdict};
 pub use scan::{Candidate, Scanner};
 use suspect::{Standard, Suspect};
@@ -87,7 +89,7 @@ pub fn find_end(recording: &dyn Recording, channel: usize, kind: Kind, since: i6
 
 /// The damage that a rough mark means: all that it overlaps, or else the nearest within `slack`
 /// samples. The mark may be empty. The user vouches for damage here, so less evidence will do.
-pub fn snap(
+pub fn snap_in(
     recording: &dyn Recording,
     channel: usize,
     mark: Range<i64>,

@@ -45,3 +45,21 @@ pub fn within<T: Ord + Copy>(
         .iter()
         .map_while(move |span| overlap(span, &window))
 }
+
+/// From the first start to the last end, if there are any spans.
+pub fn hull<T: Ord + Copy>(spans: impl IntoIterator<Item = Range<T>>) -> Option<Range<T>> {
+    let spans = spans.into_iter();
+    spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+}
+
+/// The unbroken runs of indices at which `flags` is true.
+pub fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for (index, _) in flags.into_iter().enumerate().filter(|(_, flag)| *flag) {
+        match runs.last_mut() {
+            Some(run) if run.end == index => run.end += 1,
+            _ => runs.push(index..index + 1),
+        }
+    }
+    runs
+}

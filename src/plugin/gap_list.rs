@@ -14,7 +14,8 @@ use super::schedule::Schedule;
 use super::timeline::MAX_POSITION;
 use crate::dsp::SampleRate;
 use crate::files::marks::{POINT_SLACK_MS, RANGE_SLACK_MS};
-use crate::stream::{Channels, Intent, MAX_CHANNELS, Mark};
+use crate::plugin::MAX_CHANNELS;
+use crate::stream::{Channels, Intent, Mark};
 
 /// The most gaps in a list: a gap a second for more than a day, in 10 MB of saved state.
 pub const MAX_GAPS: usize = 100_000;

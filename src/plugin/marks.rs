@@ -6,7 +6,8 @@ use super::listed::Listed;
 use super::params::LacunaParams;
 use super::remembered::Remembered;
 use crate::dsp::SampleRate;
-use crate::stream::{Channels, Engine, Format, Intent, MAX_CHANNELS, Mark, MarkId, Position};
+use crate::plugin::MAX_CHANNELS;
+use crate::stream::{Channels, Engine, Format, Intent, Mark, MarkId, Position};
 
 /// Known marks are sent this far ahead of the input: further than a crossfade or an extrapolated
 /// repair reaches, so that the block size cannot decide whether a repair knows of them.

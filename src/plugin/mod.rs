@@ -21,3 +21,6 @@ pub use lacuna::Lacuna;
 pub use params::{LacunaParams, Listen, MarkTiming, WindowSize};
 pub use peaks::{BIN_SAMPLES, Peak, Peaks};
 pub use shared::{Reporter, Shared, Status};
+
+/// The most channels that the plugin takes. Projects store Mark channel against this range.
+pub const MAX_CHANNELS: usize = 16;

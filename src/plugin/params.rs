@@ -13,9 +13,8 @@ use std::sync::Mutex;
 
 use super::gap_list::GapList;
 use crate::inpaint::Method;
-use crate::stream::{
-    CROSSFADE_MS, Channels, DEFAULT_LOOKAHEAD_MS, LOOKAHEAD_MS, MAX_CHANNELS, Settings,
-};
+use crate::plugin::MAX_CHANNELS;
+use crate::stream::{CROSSFADE_MS, Channels, DEFAULT_LOOKAHEAD_MS, LOOKAHEAD_MS, Settings};
 
 /// The version of the state format. It rises when an older release would misread the state.
 pub(super) const STATE_VERSION: u32 = 1;

@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use crate::stream::MAX_CHANNELS;
+use crate::plugin::MAX_CHANNELS;
 
 /// The samples in a bin. Bin `n` starts at position `n * BIN_SAMPLES`.
 pub const BIN_SAMPLES: usize = 256;

@@ -10,7 +10,8 @@ use super::marks::{Marks, Moment};
 use super::params::{LacunaParams, Listen};
 use super::shared::{Reporter, Shared};
 use super::timeline::{HostTime, Jump, Timeline};
-use crate::stream::{Engine, Format, MAX_CHANNELS, Monitor};
+use crate::plugin::MAX_CHANNELS;
+use crate::stream::{Engine, Format, Monitor};
 
 /// The plugin at one rate, layout and Lookahead.
 pub(super) struct Processor {

@@ -112,6 +112,19 @@ impl Gap {
         }
     }
 
+    /// Its channel, counted from 0, or the first if it is in all.
+    pub fn channel(self) -> usize {
+        self.channels.among(usize::MAX).start
+    }
+
+    /// The same gap in one channel, over `span`.
+    pub(super) fn part(self, channel: usize, span: Range<Position>) -> Self {
+        Self {
+            origin: self.origin,
+            ..Self::marked(Channels::One(channel), span)
+        }
+    }
+
     /// From its start to its end.
     pub fn span(self) -> Range<Position> {
         self.start..self.end

@@ -5,12 +5,17 @@ use std::ops::Range;
 use super::{Channels, Gap, Position};
 use crate::inpaint::Method;
 
+/// Names a mark, so that it can be ended later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MarkId(pub(super) u64);
+
 /// How literally to take a mark's edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent {
     /// Repair these samples.
     Exact,
-    /// Move each edge to the edge of the damage if that is within `slack` samples.
+    /// Move each edge to the edge of the damage if that is within `slack` samples. An edge moves
+    /// inwards only over audio that is intact.
     Rough {
         /// How far off an edge may be.
         slack: usize,

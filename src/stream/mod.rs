@@ -1,48 +1,43 @@
-//! The streaming engine: finds and repairs gaps in audio that arrives block by block.
+//! The engine: finds gaps and repairs them, in clips, in files and in real time.
 //!
-//! [`Engine`] serves real time, [`Renderer`] serves files, and [`repair`] serves clips in memory.
-//! All three give the same samples: a repair depends on the audio, the marks and the settings,
-//! and never on block sizes, thread counts or timing, as long as it is not late.
+//! | The audio is | Use |
+//! |---|---|
+//! | In memory | [`detect`] and [`repair`] |
+//! | Too long for that, but can be read by position | [`render`], with a [`Recording`] |
+//! | Arriving in blocks | [`Renderer`] |
+//! | Being played | [`Engine`] |
+//!
+//! Given one [`Format`] with a look-ahead, they all give the same samples. A repair depends on the
+//! audio, the marks and the settings, and never on block sizes, threads or timing, unless it is late.
 
-mod engine;
-mod event;
+mod error;
 mod gap;
-mod inbox;
-mod intake;
 mod job;
-mod load;
 mod mark;
-mod monitor;
 mod observer;
+mod offline;
 mod outcome;
-mod pace;
 mod plan;
 mod position;
-
-mod renderer;
-mod ring;
-mod scout;
-mod session;
+mod realtime;
+mod recording;
 mod settings;
 mod timing;
-mod workers;
 
-pub use engine::Engine;
-pub use event::MarkId;
+pub use crate::detect::Kind;
+pub use crate::inpaint::{Effort, Method};
+pub use error::{Error, FormatError};
 pub use gap::{Channels, Gap, Origin};
-pub use load::Load;
-pub use mark::{Intent, Mark};
-pub use monitor::Monitor;
+pub use mark::{Intent, Mark, MarkId};
 pub use observer::{Closeup, GapLog, Observer};
+pub use offline::{Patch, Renderer, Request, Task, detect, render, repair};
 pub use outcome::{Outcome, Repair, Source, join_channels};
 pub use position::Position;
-pub use renderer::{Patch, Renderer, repair};
-pub use session::Task;
-pub use settings::{
-    CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Error, Format, FormatError, LOOKAHEAD_MS, MAX_CHANNELS,
-    Settings,
-};
-pub use workers::Workers;
+#[cfg(feature = "plugin")]
+pub(crate) use realtime::Workers;
+pub use realtime::{Engine, Load, Monitor};
+pub use recording::Recording;
+pub use settings::{CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Format, LOOKAHEAD_MS, Settings};
 
 #[cfg(test)]
 mod tests;

@@ -22,6 +22,11 @@ pub trait Observer: Send + Sync {
     /// A gap was handled. A long gap is reported again after each piece, with the same channel
     /// and start; a new report replaces all earlier ones that it overlaps in its channel.
     fn gap(&self, repair: Repair, closeup: Option<Closeup>);
+
+    /// Whether repairs should come with a close-up.
+    fn wants_closeups(&self) -> bool {
+        true
+    }
 }
 
 /// An observer that keeps the latest report of every gap.
@@ -47,5 +52,9 @@ impl Observer for GapLog {
             repairs.remove(&key);
         }
         repairs.insert((channel, repair.gap.start), repair);
+    }
+
+    fn wants_closeups(&self) -> bool {
+        false
     }
 }

@@ -97,12 +97,24 @@ impl Repair {
 
     /// Its channel, counted from 0, or the first if it is in all.
     pub fn channel(&self) -> usize {
-        self.gap.channels.among(usize::MAX).start
+        self.gap.channel()
     }
 
     /// The gap and its crossfades. No sample changes outside these spans.
     pub fn changed(&self) -> Range<Position> {
         self.gap.start - self.fades[0] as i64..self.gap.end + self.fades[1] as i64
+    }
+
+    /// The report of a gap's latest piece, given that of its `earlier` ones.
+    pub(super) fn after(mut self, earlier: Self) -> Self {
+        self.outcome = self.outcome.max(earlier.outcome);
+        self.source = match (self.source, earlier.source) {
+            (Source::Channels(these), Source::Channels(those)) => Source::Channels(these | those),
+            (Source::Context, source) | (source, _) => source,
+        };
+        let has_method = matches!(self.outcome, Outcome::Repaired | Outcome::Faded);
+        self.method = self.method.or(earlier.method).filter(|_| has_method);
+        self
     }
 
     /// The same repair, moved from the sample clock to the timeline.

@@ -1,7 +1,7 @@
 //! A place on the timeline.
 
 use std::fmt;
-use std::ops::{Add, Sub};
+use std::ops::{Add, Range, Sub};
 
 /// A sample's place on the timeline of a file or a host. Distances between positions are `i64`.
 /// Arithmetic saturates, so no position that a user gives can overflow.
@@ -11,6 +11,16 @@ pub struct Position(pub i64);
 impl Position {
     /// Later than all audio: the end of a gap that is still open.
     pub const END: Self = Self(i64::MAX);
+
+    /// A span as indices into samples that begin here.
+    pub(crate) fn indices(self, span: &Range<Self>) -> Range<usize> {
+        (span.start - self) as usize..(span.end - self) as usize
+    }
+
+    /// The inverse of [`Self::indices`].
+    pub(crate) fn span(self, indices: &Range<usize>) -> Range<Self> {
+        self + indices.start as i64..self + indices.end as i64
+    }
 }
 
 impl From<i64> for Position {

@@ -2,11 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use super::{Error, FormatError, timing};
 use crate::dsp::SampleRate;
-use crate::inpaint::{DEFAULT_TEXTURE, Method};
+use crate::inpaint::{DEFAULT_TEXTURE, Effort, Method};
 
-/// The most channels in a stream.
-pub const MAX_CHANNELS: usize = 16;
 /// The look-aheads that a stream accepts.
 pub const LOOKAHEAD_MS: RangeInclusive<f32> = 5.0..=4000.0;
 /// Room for a gap of 200 ms, 150 ms of audio after it, and 150 ms to compute.
@@ -14,65 +13,72 @@ pub const DEFAULT_LOOKAHEAD_MS: f32 = 500.0;
 /// The crossfades that a stream accepts.
 pub const CROSSFADE_MS: RangeInclusive<f32> = 0.0..=10.0;
 
-/// What stays fixed for the life of a stream.
+/// The processor time that a thorough repair takes for each channel.
+const THOROUGH_MS: f32 = 15.0;
+
+/// What stays fixed for a recording or a stream: its shape, and how much of it is in view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Format {
     rate: SampleRate,
     channels: usize,
-    lookahead: usize,
-}
-
-/// Why a [`Format`] was refused.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum FormatError {
-    /// No channels, or more than [`MAX_CHANNELS`].
-    #[error("there are {0} channels, but only 1 to {MAX_CHANNELS} are supported")]
-    Channels(usize),
-    /// A look-ahead outside [`LOOKAHEAD_MS`].
-    #[error(
-        "the look-ahead is {0} ms, but must be {low} to {high} ms",
-        low = LOOKAHEAD_MS.start(),
-        high = LOOKAHEAD_MS.end()
-    )]
-    Lookahead(f32),
-}
-
-/// Why audio could not be searched or repaired.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The audio has another number of channels than its format.
-    #[error("the audio has {actual} channels, but its format has {expected}")]
-    Channels {
-        /// In the format.
-        expected: usize,
-        /// In the audio.
-        actual: usize,
-    },
-    /// The channels differ in length.
-    #[error("a channel has {actual} samples, but the first has {expected}")]
-    Lengths {
-        /// Of the first channel.
-        expected: usize,
-        /// Of another.
-        actual: usize,
-    },
+    /// `None` for a recording that is seen whole.
+    lookahead: Option<usize>,
+    effort: Option<Effort>,
 }
 
 impl Format {
-    /// Checks the limits.
+    /// The most channels that a recording or a stream may have.
+    pub const MAX_CHANNELS: usize = 64;
+
+    /// Audio that is seen as the plugin sees it: no further than `lookahead_ms` past a gap's start.
     pub fn new(rate: SampleRate, channels: usize, lookahead_ms: f32) -> Result<Self, FormatError> {
-        if !(1..=MAX_CHANNELS).contains(&channels) {
+        Self::whole(rate, channels)?.with_lookahead(lookahead_ms)
+    }
+
+    /// A recording that is seen whole, which gives the best repairs. An [`Engine`](super::Engine)
+    /// and a [`Renderer`](super::Renderer) cannot see it so, and take the longest look-ahead.
+    pub fn whole(rate: SampleRate, channels: usize) -> Result<Self, FormatError> {
+        if !(1..=Self::MAX_CHANNELS).contains(&channels) {
             return Err(FormatError::Channels(channels));
-        }
-        if !LOOKAHEAD_MS.contains(&lookahead_ms) {
-            return Err(FormatError::Lookahead(lookahead_ms));
         }
         Ok(Self {
             rate,
             channels,
-            lookahead: rate.samples(lookahead_ms),
+            lookahead: None,
+            effort: None,
         })
+    }
+
+    /// The same audio with another look-ahead.
+    pub fn with_lookahead(self, lookahead_ms: f32) -> Result<Self, FormatError> {
+        if !LOOKAHEAD_MS.contains(&lookahead_ms) {
+            return Err(FormatError::Lookahead(lookahead_ms));
+        }
+        let lookahead = Some(self.rate.samples(lookahead_ms));
+        Ok(Self { lookahead, ..self })
+    }
+
+    /// Chooses the [effort](Self::effort).
+    pub fn with_effort(self, effort: Effort) -> Self {
+        let effort = Some(effort);
+        Self { effort, ..self }
+    }
+
+    /// How much work goes into a gap. Unless chosen, it is thorough wherever the look-ahead leaves
+    /// time for that in all channels at once.
+    pub fn effort(&self) -> Effort {
+        let has_time = |lookahead| {
+            timing::reserve_ms(self.rate.ms(lookahead)) >= THOROUGH_MS * self.channels as f32
+        };
+        match self.effort {
+            Some(effort) => effort,
+            None if self.lookahead.is_none_or(has_time) => Effort::Thorough,
+            None => Effort::Brief,
+        }
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.lookahead.is_none()
     }
 
     /// The number of samples in each channel of a block, if it has this format's shape.
@@ -101,7 +107,8 @@ impl Format {
 
     /// The look-ahead in samples: how much an [`Engine`](super::Engine) delays the audio.
     pub fn latency(&self) -> usize {
-        self.lookahead
+        let longest = || self.rate.samples(*LOOKAHEAD_MS.end());
+        self.lookahead.unwrap_or_else(longest)
     }
 }
 
@@ -114,7 +121,8 @@ pub struct Settings {
     pub sensitivity: f32,
     /// How gaps are rebuilt.
     pub method: Method,
-    /// The fade on each side of a gap, though never more than a tenth of the gap.
+    /// The fade on each side of a gap, though never more than a tenth of the gap. Where the
+    /// look-ahead is too short to see the audio return, the fade into it is five times as long.
     pub crossfade_ms: f32,
     /// From 0 to 1: how much of the level that cannot be predicted is restored.
     pub texture: f32,
@@ -129,5 +137,25 @@ impl Default for Settings {
             crossfade_ms: 1.0,
             texture: DEFAULT_TEXTURE,
         }
+    }
+}
+
+impl Settings {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let fields = [
+            ("sensitivity", 0.0..=1.0, self.sensitivity),
+            ("crossfade_ms", CROSSFADE_MS, self.crossfade_ms),
+            ("texture", 0.0..=1.0, self.texture),
+        ];
+        let mut wrong = fields
+            .into_iter()
+            .filter(|(_, range, actual)| !range.contains(actual));
+        wrong.next().map_or(Ok(()), |(name, range, actual)| {
+            Err(Error::Setting {
+                name,
+                range,
+                actual,
+            })
+        })
     }
 }

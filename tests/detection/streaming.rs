@@ -80,7 +80,7 @@ fn any_input_gives_sound_findings() {
         let hz = [8000, 22_050, 48_000, 192_000][seed as usize % 4];
         let mut tape = Tape::new(hz, vec![wreck(hz, seed), wreck(hz, seed + seed % 2)]);
         let horizon_ms = [1.0, 3.0, 10.0, 40.0, HORIZON_MS][seed as usize % 5];
-        let snapped = detect::snap(&tape, 0, 1000..2000, 500);
+        let snapped = detect::snap_in(&tape, 0, 1000..2000, 500);
         let found = tape
             .listen(horizon_ms, (seed % 3) as f32 / 2.0)
             .into_iter()
@@ -172,7 +172,7 @@ fn rough_marks_snap_to_the_damage() {
     audio[36_000..37_000].fill(0.0);
     audio[39_000..39_100].fill(0.0);
     let tape = Tape::new(HZ, vec![audio]);
-    let snap = |mark, slack| detect::snap(&tape, 0, mark, slack).map(|one| span(&one));
+    let snap = |mark, slack| detect::snap_in(&tape, 0, mark, slack).map(|one| span(&one));
     assert_eq!(snap(35_900..36_800, 0), Some(36_000..37_000));
     assert_eq!(snap(36_500..36_500, 0), Some(36_000..37_000));
     assert_eq!(snap(38_500..38_500, 2000), Some(39_000..39_100));
@@ -186,7 +186,7 @@ fn marks_on_clean_audio_snap_to_nothing() {
         let tape = Tape::new(HZ, vec![music(HZ, 2000.0, seed), speech(HZ, 2000.0, seed)]);
         for channel in 0..2 {
             assert_eq!(
-                detect::snap(&tape, channel, 20_000..70_000, 5000),
+                detect::snap_in(&tape, channel, 20_000..70_000, 5000),
                 None,
                 "seed {seed}"
             );

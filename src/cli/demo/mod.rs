@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use lacuna::dsp::{SampleRate, spans};
 use lacuna::files::audio::{Container, Encoding, Reader, Spec, Tags, Writer};
 use lacuna::files::marks::clock;
-use lacuna::stream::{self, Channels, DEFAULT_LOOKAHEAD_MS, Format, Repair, Settings};
+use lacuna::stream::{self, Channels, Format, Repair, Settings};
 
 use super::args::Demo;
 use super::console;
@@ -45,7 +45,7 @@ pub fn run(arguments: &Demo) -> Result<()> {
     }
     let damaged = as_stored(&spec, &damaged);
     let (mut repaired, started) = (damaged.clone(), Instant::now());
-    let format = Format::new(spec.rate, spec.channels, DEFAULT_LOOKAHEAD_MS)?;
+    let format = Format::whole(spec.rate, spec.channels)?;
     let records = stream::repair(&mut repaired, format, Settings::default(), Vec::new())?;
     let elapsed_ms = started.elapsed().as_millis();
 

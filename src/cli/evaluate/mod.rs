@@ -60,7 +60,8 @@ struct Trial {
 /// One line of the table.
 struct Score {
     method: Method,
-    lookahead_ms: f32,
+    /// Without it, each file is seen whole.
+    lookahead_ms: Option<f32>,
     /// The mean SDR of each file that had room for gaps.
     sdrs_db: Vec<f64>,
     gaps: usize,
@@ -113,7 +114,7 @@ fn blank_scores(arguments: &Evaluate) -> Vec<Score> {
         [] => &SINGLE_CHANNEL_METHODS,
         chosen => chosen,
     };
-    let at = |&lookahead_ms| {
+    let at = |lookahead_ms| {
         methods.iter().map(move |&method| Score {
             method,
             lookahead_ms,
@@ -122,7 +123,9 @@ fn blank_scores(arguments: &Evaluate) -> Vec<Score> {
             cpu: Duration::ZERO,
         })
     };
-    arguments.lookahead.iter().flat_map(at).collect()
+    let lookaheads = arguments.lookahead.iter().copied().map(Some);
+    let whole = arguments.lookahead.is_empty().then_some(None);
+    lookaheads.chain(whole).flat_map(at).collect()
 }
 
 impl Trial {
@@ -190,7 +193,10 @@ impl Trial {
         if count == 0 {
             return Ok(());
         }
-        let format = Format::new(self.rate, audio.len(), score.lookahead_ms)?;
+        let whole = Format::whole(self.rate, audio.len())?;
+        let format = score
+            .lookahead_ms
+            .map_or(Ok(whole), |ms| whole.with_lookahead(ms))?;
         let settings = Settings {
             detect: false,
             method: score.method,
@@ -230,6 +236,7 @@ impl Score {
             ..
         } = self;
         let loss = loss_percent.map_or("-".into(), |percent| percent.to_string());
+        let lookahead_ms = lookahead_ms.map_or("-".into(), |ms| ms.to_string());
         let sdr = self.sdrs_db.iter().sum::<f64>() / self.sdrs_db.len() as f64;
         let cpu_ms = 1000.0 * self.cpu.as_secs_f64() / *gaps as f64;
         format!(

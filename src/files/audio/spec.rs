@@ -2,7 +2,7 @@
 
 use super::{AudioError, Encoding};
 use crate::dsp::SampleRate;
-use crate::stream::{FormatError, MAX_CHANNELS};
+use crate::stream::{Format, FormatError};
 
 /// The frames in a block: enough to make system calls cheap, and few enough to stay in the cache.
 pub(super) const BLOCK_FRAMES: usize = 16_384;
@@ -12,7 +12,7 @@ pub(super) const BLOCK_FRAMES: usize = 16_384;
 pub struct Spec {
     /// The sample rate.
     pub rate: SampleRate,
-    /// From 1 to [`MAX_CHANNELS`].
+    /// From 1 to [`Format::MAX_CHANNELS`].
     pub channels: usize,
     /// How a sample is stored.
     pub encoding: Encoding,
@@ -23,7 +23,7 @@ pub struct Spec {
 impl Spec {
     /// Checks the limits.
     pub fn new(hz: u32, channels: usize, encoding: Encoding) -> Result<Self, AudioError> {
-        if !(1..=MAX_CHANNELS).contains(&channels) {
+        if !(1..=Format::MAX_CHANNELS).contains(&channels) {
             return Err(FormatError::Channels(channels).into());
         }
         Ok(Self {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::picture::Picture;
 use super::{Collector, Overview, Tally};
 use crate::detect::Kind;
-use crate::files::audio::{Cuts, Reader, Spec};
+use crate::files::audio::{Cuts, Reader, Samples, Spec};
 use crate::files::marks::Marker;
 use crate::inpaint::Method;
 use crate::stream::{Outcome, Repair};
@@ -75,7 +75,12 @@ pub struct Findings {
 
 impl Findings {
     /// What `collector` heard about the audio from `reader`.
-    pub fn new(reader: &Reader, collector: &Collector, overview: Option<Overview>) -> Self {
+    pub fn new(
+        reader: &Reader,
+        samples: &Samples,
+        collector: &Collector,
+        overview: Option<Overview>,
+    ) -> Self {
         let row = |record| Row {
             picture: collector.take_picture(&record),
             record,
@@ -86,7 +91,7 @@ impl Findings {
             notices: reader.notices(),
             method: None,
             spec: reader.spec(),
-            frames: reader.position() as i64,
+            frames: samples.frames() as i64,
             rows: collector.repairs().into_iter().map(row).collect(),
             overview,
             cuts: Cuts::default(),

@@ -15,8 +15,8 @@ use super::notices::Notices;
 use super::theme::{self, GUTTER};
 use super::timeline::Timeline;
 use super::widgets::{self, Card};
+use crate::plugin::MAX_CHANNELS;
 use crate::plugin::{LacunaParams, Shared};
-use crate::stream::MAX_CHANNELS;
 
 /// The window's size when it first opens, in points.
 pub const DEFAULT_SIZE: Vec2 = vec2(1120.0, 700.0);

@@ -1,182 +1,135 @@
-//! The gap list of one channel, and how far jobs have been planned for it.
+//! The marks and detections of one channel, and the gaps that they merge into where they touch.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::stream::Origin;
+use rangemap::RangeSet;
+
+use crate::dsp::spans;
+use crate::stream::{Channels, Mark, MarkId, Position};
 
 /// Who says that samples are lost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    Mark(u64),
-    Finding(u64),
-    /// Earlier claims of a long gap, rolled into one.
-    Past,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    /// The planner: for earlier claims rolled into one, and for NaN that a gap touches.
+    Planner,
+    Detector,
+    Mark(MarkId),
 }
 
-/// Lost samples, according to one mark or finding. Claims that touch merge into one gap, which
-/// has the same shape.
-#[derive(Clone, Copy, Debug)]
-pub struct Claim {
-    pub source: Source,
-    pub start: i64,
-    /// `i64::MAX` while open.
-    pub end: i64,
-    /// No sample before this may change.
-    pub floor: i64,
-    pub origin: Origin,
-}
+/// A claim is known by its start and its owner.
+pub type Key = (Position, Owner);
 
-impl Claim {
-    pub fn span(&self) -> Range<i64> {
-        self.start..self.end
-    }
-
-    /// The first sample that a repair replaces fully.
-    pub fn first_repaired(&self) -> i64 {
-        self.start.max(self.floor)
-    }
-}
-
-/// Part of a gap that was planned before the gap's end was known.
-#[derive(Clone, Copy, Debug)]
-pub struct Piece {
-    pub gap_start: i64,
-    /// The end of the samples that its job writes.
-    pub end: i64,
-}
-
+/// A claim has the shape of an exact mark, whoever makes it.
 #[derive(Debug, Default)]
 pub struct Claims {
-    /// Sorted by start.
-    claims: Vec<Claim>,
-    /// Every lost sample before this belongs to a job.
-    cursor: i64,
-    /// The first lost sample that belongs to no job.
-    next: Option<i64>,
-    /// The latest piece of an unfinished gap. It may prove to run past the gap.
-    piece: Option<Piece>,
-    /// The end of that gap, if the cursor has passed it.
-    overrun: Option<i64>,
+    claims: BTreeMap<Key, Mark>,
+    /// The samples that are claimed. It remembers for longer than `claims`.
+    cover: RangeSet<Position>,
 }
 
 impl Claims {
-    pub fn cursor(&self) -> i64 {
-        self.cursor
+    pub fn cover(&self) -> &RangeSet<Position> {
+        &self.cover
     }
 
-    pub fn next(&self) -> Option<i64> {
-        self.next
+    pub fn is_open(&self, key: Key) -> bool {
+        (self.claims.get(&key)).is_some_and(|claim| claim.gap.end == Position::END)
     }
 
-    pub fn overrun(&self) -> Option<i64> {
-        self.overrun
+    /// The claims of one owner.
+    pub fn owned_by(&self, owner: Owner) -> Vec<Key> {
+        self.claims
+            .keys()
+            .filter(|key| key.1 == owner)
+            .copied()
+            .collect()
     }
 
-    /// Notes a job up to `until`, which is a `piece` if the gap goes on. Returns the previous piece.
-    pub fn plan(&mut self, until: i64, piece: Option<Piece>) -> Option<Piece> {
-        let previous = std::mem::replace(&mut self.piece, piece);
-        self.move_cursor(until);
-        previous
+    /// Adds a claim, or lengthens the one with the same key. Returns whether it covers more.
+    pub fn add(&mut self, owner: Owner, claim: Mark) -> bool {
+        let span = claim.gap.span();
+        if span.is_empty() {
+            return false;
+        }
+        let kept = self.claims.entry((span.start, owner)).or_insert(claim);
+        kept.gap.end = kept.gap.end.max(span.end);
+        let is_new = (self.cover.get(&span.start)).is_none_or(|gap| gap.end < span.end);
+        self.cover.insert(span);
+        is_new
     }
 
-    /// Has everything from `position` on planned again.
-    pub fn rewind(&mut self, position: i64) {
-        self.move_cursor(self.cursor.min(position));
+    /// Ends a claim at `end`, unless it ends sooner.
+    pub fn end(&mut self, key: Key, end: Position) {
+        let Some(claim) = self.claims.get_mut(&key) else {
+            return;
+        };
+        let freed = end.max(key.0)..claim.gap.end;
+        let Some(gap) = self
+            .cover
+            .get(&key.0)
+            .filter(|_| !freed.is_empty())
+            .cloned()
+        else {
+            return;
+        };
+        claim.gap.end = freed.start;
+        self.cover.remove(freed.clone());
+        let others = self.claims.range(starting_in(gap.start..freed.end));
+        (self.cover)
+            .extend(others.filter_map(|(_, other)| spans::overlap(&other.gap.span(), &freed)));
     }
 
-    fn move_cursor(&mut self, cursor: i64) {
-        self.cursor = cursor;
-        let rests = self
-            .claims
-            .iter()
-            .map(|claim| claim.first_repaired().max(cursor)..claim.end);
-        self.next = rests
-            .filter(|rest| !rest.is_empty())
-            .map(|rest| rest.start)
-            .min();
-        self.overrun = self.piece.and_then(|piece| {
-            let gap = self.gaps(piece.gap_start..piece.gap_start + 1).pop()?;
-            (gap.end <= cursor).then_some(gap.end)
+    /// Ends every claim at `end`, unless it ends sooner.
+    pub fn end_all(&mut self, end: Position) {
+        self.claims.retain(|key, claim| {
+            claim.gap.end = claim.gap.end.min(end);
+            key.0 < end
         });
+        self.cover.remove(end..Position::END);
     }
 
-    /// Adds a claim. What was planned beyond its start is planned again, with the better mask.
-    pub fn add(&mut self, claim: Claim) {
-        let known = self
-            .gaps(claim.span())
-            .iter()
-            .any(|gap| gap.first_repaired() <= claim.first_repaired() && claim.end <= gap.end);
-        self.hold(claim);
-        if !known && claim.start < claim.end {
-            self.rewind(claim.first_repaired());
-        }
-    }
-
-    /// Adds a claim whose edges may still move, and so leaves alone what is planned already.
-    pub fn hold(&mut self, claim: Claim) {
-        let index = self
+    /// The one claim that a `gap` of the cover amounts to, from those that start before `sight`.
+    pub fn merged(&self, gap: &Range<Position>, sight: Position) -> Mark {
+        let claims = self
             .claims
-            .partition_point(|other| other.start <= claim.start);
-        self.claims.insert(index, claim);
-        self.move_cursor(self.cursor);
+            .range(starting_in(gap.start..gap.end.min(sight)));
+        let claims = claims
+            .map(|(_, claim)| *claim)
+            .filter(|claim| claim.gap.samples() > 0);
+        let merged = claims.reduce(|mut merged, claim| {
+            merged.gap.origin = merged.gap.origin.or_surer(claim.gap.origin);
+            merged.lead_in |= claim.lead_in && claim.gap.start == gap.start;
+            merged.method = merged.method.or(claim.method);
+            merged.texture = merged.texture.or(claim.texture);
+            merged
+        });
+        let mut merged = merged.unwrap_or(Mark::exact(Channels::All, gap.clone()));
+        (merged.gap.start, merged.gap.end) = (gap.start, gap.end);
+        merged
     }
 
-    pub fn take(&mut self, source: Source) -> Option<Claim> {
-        let claim = self.claims.remove(
-            self.claims
-                .iter()
-                .rposition(|claim| claim.source == source)?,
-        );
-        self.move_cursor(self.cursor);
-        Some(claim)
+    /// Forgets the claims that end before `position`, but not what a gap that lasts longer is
+    /// like, and the cover before `long_ago`.
+    pub fn forget(&mut self, position: Position, long_ago: Position) {
+        let lasting = (self.cover.get(&(position - 1)))
+            .map(|gap| self.merged(&(gap.start..position), position));
+        let is_past = |_: &Key, claim: &mut Mark| claim.gap.end <= position;
+        self.claims
+            .extract_if(..(position, Owner::Planner), is_past)
+            .for_each(drop);
+        (self.claims).extend(lasting.map(|claim| ((claim.gap.start, Owner::Planner), claim)));
+        forget_before(&mut self.cover, long_ago);
     }
+}
 
-    /// Ends at `end` the chosen claims that would last longer.
-    pub fn end(&mut self, chosen: impl Fn(Source) -> bool, end: i64) {
-        for claim in self.claims.iter_mut().filter(|claim| chosen(claim.source)) {
-            claim.end = claim.end.min(end);
-        }
-        self.move_cursor(self.cursor);
+/// Removes the spans that end before `position`.
+pub fn forget_before(spans: &mut RangeSet<Position>, position: Position) {
+    while let Some(span) = spans.first().filter(|span| span.end < position) {
+        spans.remove(span.clone());
     }
+}
 
-    /// The gaps that overlap `range`, whole and in order.
-    pub fn gaps(&self, range: Range<i64>) -> Vec<Claim> {
-        let mut gaps: Vec<Claim> = Vec::new();
-        for claim in self.claims.iter().filter(|claim| claim.start < claim.end) {
-            match gaps.last_mut() {
-                Some(gap) if claim.start <= gap.end => {
-                    gap.end = gap.end.max(claim.end);
-                    if claim.start <= gap.first_repaired() {
-                        gap.floor = gap.floor.min(if claim.start == gap.start {
-                            claim.floor
-                        } else {
-                            claim.first_repaired()
-                        });
-                    }
-                    gap.origin = gap.origin.or_surer(claim.origin);
-                }
-                Some(gap) if gap.end <= range.start => *gap = *claim,
-                _ if claim.start >= range.end => break,
-                _ => gaps.push(*claim),
-            }
-        }
-        gaps.retain(|gap| gap.start < range.end && range.start < gap.end);
-        gaps
-    }
-
-    /// Forgets claims that end before `position`, but not where a gap that lasts longer began.
-    pub fn forget_before(&mut self, position: i64) {
-        let lasting = self.gaps(position - 1..position).pop();
-        self.claims.retain(|claim| claim.end >= position);
-        if let Some(gap) = lasting {
-            self.claims.insert(
-                0,
-                Claim {
-                    source: Source::Past,
-                    end: position,
-                    ..gap
-                },
-            );
-        }
-    }
+fn starting_in(span: Range<Position>) -> Range<Key> {
+    (span.start, Owner::Planner)..(span.end.max(span.start), Owner::Planner)
 }

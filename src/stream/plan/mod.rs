@@ -1,286 +1,260 @@
-//! Turns marks and candidates into jobs.
+//! Turns marks and detections into jobs.
 //!
-//! The planner runs on a worker but keeps to the sample clock: each step has a time, sees only
-//! the input and events up to that time, and changes no output older than that time less the
-//! latency. So its jobs do not depend on block sizes, or on when a worker gets round to it.
+//! The [`Planner`] holds the gaps and cuts them into jobs. It has two drivers: [`Live`] tells it of
+//! each gap as a stream learns of it, and [`whole`] tells it of all gaps first.
 
 mod batch;
 mod claims;
-mod leads;
+mod event;
+mod live;
+mod search;
+mod snap;
+mod whole;
 
-use std::collections::VecDeque;
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
-use claims::{Claim, Claims, Source};
-use leads::{Lead, Subject};
+use rangemap::RangeSet;
 
-use super::event::{Event, Jump, MarkId, Timed};
-use super::job::Dispatcher;
-use super::session::Session;
+use claims::{Claims, Key, Owner};
+pub use event::{Event, Jump, Timed};
+pub use live::Live;
+pub use whole::whole;
+
+use super::job::Job;
 use super::timing::Timing;
-use super::{Channels, Gap, Intent, Mark, Origin, Outcome, Repair, Settings, Task};
+use super::{Gap, Intent, Mark, MarkId, Origin, Outcome, Position, Repair, Settings};
 
-pub struct Planner {
-    session: Arc<Session>,
-    timing: Timing,
-    settings: Settings,
-    /// The time of the step being taken.
-    now: i64,
-    /// The unbroken input runs from `origin` to `limit`, which is unknown until the next jump.
-    origin: i64,
-    limit: i64,
-    /// Timeline minus clock.
-    offset: i64,
-    events: VecDeque<Timed>,
-    /// In the order in which they are due.
-    leads: VecDeque<Lead>,
-    claims: Vec<Claims>,
-    ignored: Vec<(MarkId, Mark)>,
-    findings: u64,
-    dispatcher: Dispatcher,
+/// So many good samples after a mark may happen to look like its damage.
+const SILENT_BY_CHANCE: i64 = 2;
+/// How long a gap's place is remembered, for a hole that is reported only when its sound returns.
+const MEMORY_MS: f32 = 600_000.0;
+
+/// What the planner hands on.
+pub enum Planned {
+    Job(Job),
+    /// A gap that gets no job.
+    Listed(Repair),
+    /// The jobs so far will never be heard.
+    Discard,
 }
 
-/// What the planner can do next. Steps with the same time are taken in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Step {
-    Event,
-    Lead,
-    /// A gap has ended, at `end`, within a piece that was extrapolated.
-    Land {
-        channel: usize,
-        end: i64,
-    },
-    Job {
-        first: i64,
-    },
+/// The gaps of one unbroken stretch of input, and how far jobs have been planned for them.
+pub struct Planner {
+    timing: Timing,
+    channels: Vec<Channel>,
+    /// By the position from which they hold.
+    settings: BTreeMap<Position, Settings>,
+    /// The input that jobs may read. Its end is unknown until it breaks.
+    extent: Range<Position>,
+    /// No gap reaches beyond this.
+    end: Position,
+    /// The input is known up to here.
+    now: Position,
+    /// The output before this is final.
+    oldest: Position,
+    /// Timeline minus clock.
+    offset: i64,
+    /// What the newest chain of jobs changes.
+    chain: Option<Range<Position>>,
+    planned: Vec<Planned>,
+}
+
+#[derive(Default)]
+struct Channel {
+    claims: Claims,
+    ignored: Claims,
+    /// Damage that is not repaired, and so is no context for a repair.
+    distrusted: RangeSet<Position>,
+    /// Every lost sample before this belongs to a job.
+    cursor: Position,
+    /// No job has written at or after this.
+    written: Position,
+    /// The start of a gap whose latest piece was planned before its end was known.
+    unfinished: Option<Position>,
+}
+
+impl Channel {
+    /// The gap with the first lost sample that belongs to no job.
+    fn next_gap(&self) -> Option<&Range<Position>> {
+        (self.claims.cover())
+            .overlapping(self.cursor..Position::END)
+            .next()
+    }
+
+    fn first_unplanned(&self) -> Option<Position> {
+        self.next_gap().map(|gap| gap.start.max(self.cursor))
+    }
+
+    /// A gap that proved to end within its latest piece.
+    fn overrun(&self) -> Option<&Range<Position>> {
+        let gap = self.claims.cover().get(&self.unfinished?)?;
+        (gap.end <= self.cursor).then_some(gap)
+    }
+
+    /// Ends a claim, but leaves a sample of one that is planned: its job must be put right.
+    fn end(&mut self, key: Key, end: Position) {
+        self.claims.end(key, end.max(self.cursor.min(key.0 + 1)));
+    }
 }
 
 impl Planner {
-    pub fn new(session: Arc<Session>) -> Self {
+    fn new(timing: Timing, channels: usize, settings: Settings, start: Position) -> Self {
         Self {
-            timing: session.timing,
-            settings: Settings::default(),
-            now: 0,
-            origin: 0,
-            limit: i64::MAX,
+            timing,
+            channels: (0..channels).map(|_| Channel::default()).collect(),
+            settings: BTreeMap::from([(start, settings)]),
+            extent: start..Position::END,
+            end: Position::END,
+            now: start,
+            oldest: start,
             offset: 0,
-            events: VecDeque::new(),
-            leads: VecDeque::new(),
-            claims: (0..session.channels()).map(|_| Claims::default()).collect(),
-            ignored: Vec::new(),
-            findings: 0,
-            dispatcher: Dispatcher::new(session.clone()),
-            session,
+            chain: None,
+            planned: Vec::new(),
         }
     }
 
-    pub fn receive(&mut self, events: Vec<Timed>) {
-        self.events.extend(events);
-        // The scan raises candidates channel by channel.
-        self.events
-            .make_contiguous()
-            .sort_by_key(|event| event.time);
+    /// What has been planned since the last call, in order.
+    pub fn take(&mut self) -> Vec<Planned> {
+        std::mem::take(&mut self.planned)
     }
 
-    /// Takes every step whose time is before `clock`.
-    pub fn advance(&mut self, clock: i64) {
-        let event = |planner: &Self| {
-            planner
-                .events
-                .front()
-                .map(|event| (event.time, Step::Event))
-        };
-        while let Some((time, step)) = event(self).into_iter().chain(self.own_step()).min()
-            && time.max(self.now) < clock
-        {
-            self.now = self.now.max(time);
-            self.take(step);
-        }
+    fn settings_at(&self, position: Position) -> Settings {
+        let latest = self.settings.range(..=position).next_back();
+        (latest.or(self.settings.first_key_value()))
+            .map_or_else(Settings::default, |(_, settings)| *settings)
     }
 
-    /// The time of the next step, or `i64::MAX` if there is nothing to do.
-    pub fn next_step(&self) -> i64 {
-        let event = self.events.front().map(|event| event.time);
-        let own = self.own_step().map(|(time, _)| time);
-        event
-            .into_iter()
-            .chain(own)
-            .min()
-            .map_or(i64::MAX, |time| time.max(self.now))
-    }
-
-    /// Forgets all gaps, as if the input began at `origin`.
-    pub fn start_over(&mut self, origin: i64) {
-        (self.origin, self.limit) = (origin, i64::MAX);
-        self.leads.clear();
-        self.ignored.clear();
-        self.claims.fill_with(Claims::default);
-        self.dispatcher.break_chain();
-    }
-
-    /// The earliest step that is not an event, with its time.
-    fn own_step(&self) -> Option<(i64, Step)> {
-        let lead = self.leads.front().map(|lead| (lead.due, Step::Lead));
-        let landings = self
-            .claims
+    fn first_unplanned(&self) -> Option<Position> {
+        self.channels
             .iter()
-            .enumerate()
-            .filter_map(|(channel, claims)| {
-                let end = claims.overrun()?;
-                Some((end, Step::Land { channel, end }))
-            });
-        let job = self.first_unplanned().map(|first| {
-            (
-                first.saturating_add(self.timing.horizon),
-                Step::Job { first },
-            )
-        });
-        lead.into_iter().chain(landings).chain(job).min()
+            .filter_map(Channel::first_unplanned)
+            .min()
     }
 
-    fn first_unplanned(&self) -> Option<i64> {
-        self.claims.iter().filter_map(Claims::next).min()
-    }
-
-    fn take(&mut self, step: Step) {
-        match step {
-            Step::Event => {
-                if let Some(Timed { event, .. }) = self.events.pop_front() {
-                    self.handle(event);
-                }
-            }
-            Step::Lead => {
-                if let Some(lead) = self.leads.pop_front() {
-                    self.decide(lead);
-                }
-            }
-            // Repairs the end again, now towards the audio that follows it.
-            Step::Land { channel, end } => {
-                self.claims[channel].rewind(end - self.timing.horizon / 2)
-            }
-            Step::Job { first } => self.plan_job(first),
-        }
-    }
-
-    fn handle(&mut self, event: Event) {
-        match event {
-            Event::Settings(settings) => self.settings = settings,
-            Event::Candidate { channel, candidate } => self.note_candidate(channel, candidate),
-            Event::Mark(id, mark) => self.note_mark(id, mark),
-            Event::EndMark(id, end) => {
-                let end = end.max(self.oldest_changeable());
-                self.claims
-                    .iter_mut()
-                    .for_each(|claims| claims.end(|source| source == Source::Mark(id.0), end));
-                for (_, zone) in self
-                    .ignored
-                    .iter_mut()
-                    .filter(|(zone_id, _)| *zone_id == id)
-                {
-                    zone.gap.end.0 = zone.gap.end.0.min(end);
-                }
-            }
-            Event::Jump(jump) => self.jump(jump),
-            Event::Slide(offset) => self.offset = offset,
-        }
-    }
-
-    fn oldest_changeable(&self) -> i64 {
-        (self.now - self.timing.latency).max(self.origin)
-    }
-
-    fn note_mark(&mut self, id: MarkId, mut mark: Mark) {
-        let oldest = self.oldest_changeable();
-        if mark.gap.end.0 < mark.gap.start.0.max(oldest) {
-            return;
-        }
-        if mark.intent == Intent::Ignore {
-            self.ignored.retain(|(_, zone)| zone.gap.end.0 > oldest);
-            return self.ignored.push((id, mark));
-        }
-        // A mark that is too late in part still says where the damage began.
-        mark.gap.start.0 = mark
-            .gap
-            .start
-            .0
-            .max(oldest - self.timing.horizon)
-            .max(self.origin);
-        let claim = Claim {
-            source: Source::Mark(id.0),
-            start: mark.gap.start.0,
-            end: mark.gap.end.0,
-            floor: if mark.lead_in {
-                self.origin
+    /// Takes a mark that needs no snapping.
+    fn mark(&mut self, id: MarkId, mark: Mark) {
+        for channel in mark.gap.channels.among(self.channels.len()) {
+            if mark.intent == Intent::Ignore {
+                self.channels[channel].ignored.add(Owner::Mark(id), mark);
             } else {
-                mark.gap.start.0
-            },
-            origin: mark.gap.origin,
-        };
-        for channel in mark.gap.channels.among(self.claims.len()) {
-            if let Some(slack) = mark.intent.slack() {
-                self.claims[channel].hold(claim);
-                self.note_rough_mark(channel, claim.source, mark, slack);
-            } else {
-                self.claims[channel].add(claim);
+                self.snapped(id, mark, mark.gap.part(channel, mark.gap.span()));
             }
         }
     }
 
-    fn jump(&mut self, jump: Jump) {
-        if jump.discard {
-            self.session.cancel_jobs();
+    /// Takes the `damage` that a mark stands for in one channel.
+    fn snapped(&mut self, id: MarkId, mark: Mark, damage: Gap) {
+        let channel = damage.channel();
+        let floor = if mark.lead_in {
+            self.oldest
         } else {
-            self.limit = jump.at;
-            self.finish_early();
-        }
-        self.start_over(jump.at);
-        self.offset = jump.offset;
-    }
-
-    /// Plans everything before the limit at once, as no more of this input will come.
-    fn finish_early(&mut self) {
-        self.leads.retain(|lead| lead.start < self.limit);
-        while let Some(lead) = self.leads.pop_front() {
-            self.decide(lead);
-            self.leads
-                .retain(|lead| !matches!(lead.subject, Subject::Follow { .. }));
-        }
-        self.claims
-            .iter_mut()
-            .for_each(|claims| claims.end(|_| true, self.limit));
-        while let Some((_, step)) = self.own_step() {
-            self.take(step);
-        }
-    }
-
-    fn plan_job(&mut self, first: i64) {
-        let doubtful = self.preview_leads(first + self.timing.piece);
-        // Deciding a lead can move a gap. If it moved later, its job is not due yet.
-        let Some(first) = self.first_unplanned().filter(|&moved| moved <= first) else {
-            return;
+            self.oldest.max(mark.gap.start)
         };
-        let job = self.batch(first, doubtful);
-        match self.session.task {
-            Task::Repair => self.dispatcher.submit(job),
-            Task::Find => job.parts().for_each(|part| self.report(part.record)),
+        self.distrust(channel, damage.start..floor.min(damage.end));
+        let gap = damage.part(channel, damage.start.max(floor)..damage.end.min(self.end));
+        if gap.start < gap.end {
+            self.claim(Owner::Mark(id), Mark { gap, ..mark });
+        } else if !self.channels[channel]
+            .claims
+            .cover()
+            .contains(&mark.gap.start)
+        {
+            let nothing = damage.part(channel, mark.gap.start..mark.gap.start);
+            self.list(nothing, Outcome::NothingFound);
         }
-        let needed_from = self.now - self.timing.latency - self.timing.horizon - self.timing.past;
-        self.claims
-            .iter_mut()
-            .for_each(|claims| claims.forget_before(needed_from.min(first)));
     }
 
-    fn report(&self, record: Repair) {
-        self.session.observer.gap(record.shifted(self.offset), None);
+    /// Takes a detection. One that is open comes again, with its end.
+    fn detected(&mut self, mut gap: Gap) {
+        let (key, is_open) = ((gap.start, Owner::Detector), gap.end == Position::END);
+        if self.channels[gap.channel()].claims.is_open(key) {
+            return self.close(gap.channel(), key, gap.end);
+        }
+        let channel = &mut self.channels[gap.channel()];
+        if let Some(known) = channel.claims.cover().get(&gap.start)
+            && gap.end <= known.end + SILENT_BY_CHANCE
+            && channel.claims.merged(known, self.now).gap.origin == Origin::Marked
+        {
+            gap.end = gap.end.min(known.end);
+        }
+        if !is_open
+            && channel
+                .distrusted
+                .get(&gap.start)
+                .is_some_and(|span| span.end == Position::END)
+        {
+            channel.distrusted.remove(gap.end..Position::END);
+        }
+        let seen = gap.start..gap.end.min(self.now);
+        if seen.is_empty() || !self.settings_at(gap.start).detect {
+            return;
+        }
+        if self.channels[gap.channel()].ignored.cover().overlaps(&seen) {
+            self.list_unclaimed(gap, seen, Outcome::Ignored);
+        } else if gap.start < self.oldest {
+            self.distrust(gap.channel(), gap.span());
+            self.list_unclaimed(gap, seen, Outcome::TooLong);
+        } else {
+            self.claim(Owner::Detector, Mark::new(gap, Intent::Exact));
+        }
     }
-}
 
-fn repair(channel: usize, span: std::ops::Range<i64>, origin: Origin, outcome: Outcome) -> Repair {
-    Repair::new(
-        Gap {
-            origin,
-            ..Gap::marked(Channels::One(channel), span)
-        },
-        outcome,
-    )
+    /// Ends an open claim whose end was seen late. What playback has been promised of its fill
+    /// stays, and so belongs to the gap.
+    fn close(&mut self, channel: usize, key: Key, end: Position) {
+        let channel = &mut self.channels[channel];
+        channel.end(
+            key,
+            end.max(channel.cursor.min(self.now - self.timing.horizon)),
+        );
+    }
+
+    /// Adds a claim. What was planned beyond its start is planned again, with the better mask.
+    fn claim(&mut self, owner: Owner, claim: Mark) {
+        let channel = &mut self.channels[claim.gap.channel()];
+        if channel.claims.add(owner, claim) {
+            channel.cursor = channel.cursor.min(claim.gap.start);
+        }
+    }
+
+    fn distrust(&mut self, channel: usize, span: Range<Position>) {
+        if !span.is_empty() {
+            self.channels[channel].distrusted.insert(span);
+        }
+    }
+
+    fn list(&mut self, gap: Gap, outcome: Outcome) {
+        let repair = Repair::new(gap, outcome).shifted(self.offset);
+        self.planned.push(Planned::Listed(repair));
+    }
+
+    /// Lists the parts of `span` that are not repaired on somebody else's word.
+    fn list_unclaimed(&mut self, gap: Gap, span: Range<Position>, outcome: Outcome) {
+        let cover = self.channels[gap.channel()].claims.cover();
+        let is_news =
+            |part: &Range<Position>| *part == span || part.end - part.start > SILENT_BY_CHANCE;
+        for part in cover.gaps(&span).filter(is_news).collect::<Vec<_>>() {
+            self.list(gap.part(gap.channel(), part), outcome);
+        }
+    }
+
+    /// Forgets what no job and no detection can need any more.
+    fn forget(&mut self) {
+        let position = self.oldest - self.timing.horizon;
+        let long_ago = position - self.timing.samples(MEMORY_MS);
+        for channel in &mut self.channels {
+            channel.claims.forget(position, long_ago);
+            channel.ignored.forget(position, long_ago);
+            claims::forget_before(&mut channel.distrusted, long_ago);
+        }
+        while self
+            .settings
+            .keys()
+            .nth(1)
+            .is_some_and(|&from| from <= position)
+        {
+            self.settings.pop_first();
+        }
+    }
 }

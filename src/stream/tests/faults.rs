@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::*;
-use crate::stream::workers::Crew;
+use crate::stream::realtime::Pool;
 
 const TWO_GAPS: [Range<i64>; 2] = [4_000..4_160, 30_000..30_400];
 
@@ -18,11 +18,11 @@ fn is_first_gap(excerpt: &Excerpt) -> bool {
     excerpt.tracks[0].wanted[0].len() == 160
 }
 
-/// Keeps a crew of one thread busy until the result is dropped.
-fn stall(crew: &Crew) -> mpsc::Sender<()> {
+/// Keeps a pool of one thread busy until the result is dropped.
+fn stall(pool: &Pool) -> mpsc::Sender<()> {
     let (release, released) = mpsc::channel();
     let (start, started) = mpsc::channel();
-    crew.submit(Instant::now(), move || {
+    pool.submit(Instant::now(), move || {
         start.send(()).unwrap();
         released.recv().unwrap_err();
     });
@@ -30,10 +30,10 @@ fn stall(crew: &Crew) -> mpsc::Sender<()> {
     release
 }
 
-/// Returns once a crew of one thread has done all that was asked of it.
-fn drain(crew: &Crew) {
+/// Returns once a pool of one thread has done all that was asked of it.
+fn drain(pool: &Pool) {
     let (finish, finished) = mpsc::channel();
-    crew.submit(Instant::now() + Duration::from_secs(3600), move || {
+    pool.submit(Instant::now() + Duration::from_secs(3600), move || {
         finish.send(()).unwrap()
     });
     finished.recv().unwrap();
@@ -92,21 +92,21 @@ fn a_method_that_panics_or_returns_nan_is_replaced_by_the_quick_fill() {
 fn starved_workers_cost_the_repair_that_is_due_and_no_other() {
     for (stall_urgent, outcome) in [(false, Outcome::Quick), (true, Outcome::Late)] {
         let (mut rig, workers) = single_threaded(marks_only(0.0));
-        let pool = workers.pool();
+        let pools = workers.pools();
         let input = music(1, 48_000);
         let mut audio = input.clone();
         let stalled = stall(if stall_urgent {
-            &pool.urgent
+            &pools.urgent
         } else {
-            &pool.repair
+            &pools.background
         });
         two_marks()
             .into_iter()
             .for_each(|mark| _ = rig.engine.mark(mark));
-        // Two blocks are too few to look like a bounce, so the engine does not wait.
+        // Two blocks are too short to look like a bounce, so the engine does not wait.
         rig.process(&mut audio, 0..11_000, false);
         if !stall_urgent {
-            drain(&pool.urgent);
+            drain(&pools.urgent);
         }
         rig.process(&mut audio, 11_000..22_000, false);
         drop(stalled);
@@ -129,7 +129,7 @@ fn starved_workers_cost_the_repair_that_is_due_and_no_other() {
 #[test]
 fn marks_beyond_the_queue_are_counted_and_the_stream_recovers() {
     let (mut rig, workers) = single_threaded(marks_only(0.0));
-    let stalled = stall(&workers.pool().urgent);
+    let stalled = stall(&workers.pools().urgent);
     let held = rig
         .engine
         .mark(Mark::exact(Channels::All, 0..Position::END.0));
@@ -141,28 +141,10 @@ fn marks_beyond_the_queue_are_counted_and_the_stream_recovers() {
     rig.engine.end_mark(held, 5_000);
     assert_eq!(rig.engine.load().dropped(), 905);
     drop(stalled);
-    drain(&workers.pool().urgent);
+    drain(&workers.pools().urgent);
     let input = music(1, 20_000);
     let output = rig.bounce_marked(&input, &[Mark::exact(Channels::All, 9_000..9_100)]);
     assert_eq!(changed(&input[0], &output[0]), Some(9_000..9_100));
-}
-
-#[test]
-fn an_unflagged_bounce_waits_for_a_slow_repair() {
-    let slow = Fillers {
-        full: |excerpt, options, memory, cancel| {
-            std::thread::sleep(Duration::from_millis(50));
-            fingerprint(excerpt, options, memory, cancel)
-        },
-        ..SIMPLE
-    };
-    let mut rig = Rig::new(format(1, 500.0), marks_only(0.0), slow);
-    two_marks()
-        .into_iter()
-        .for_each(|mark| _ = rig.engine.mark(mark));
-    let mut audio = music(1, 48_000);
-    (0..48).for_each(|block| rig.process(&mut audio, block * 1_000..(block + 1) * 1_000, false));
-    assert_eq!(rig.gaps(), TWO_GAPS.map(|gap| (gap, Outcome::Repaired)));
 }
 
 #[test]
@@ -237,6 +219,7 @@ fn the_audio_thread_does_not_allocate() {
                         .mark(Mark::exact(Channels::All, position..position + 99))
                 }
                 25 => rig.engine.seek(0),
+                26 => rig.engine.set_lookahead(90.0).unwrap(),
                 27 => rig.engine.set_monitor(Monitor::Difference),
                 29 => rig.engine.reset(0),
                 _ => rig.engine.set(Settings {

@@ -138,12 +138,8 @@ fn marks_are_cut_at_the_end_of_a_file() {
         marks,
     )
     .unwrap();
-    let gaps: Vec<_> = records
-        .iter()
-        .map(|record| (record.gap.start.0..record.gap.end.0, record.outcome))
-        .collect();
     assert_eq!(
-        gaps,
+        outcomes(&records),
         [
             (3_900..4_000, Outcome::Repaired),
             (5_000..5_100, Outcome::OutsideAudio)
@@ -239,4 +235,63 @@ fn detection_can_be_switched_on_and_off_in_mid_stream() {
         100
     });
     assert_eq!(rig.gaps(), [(25_000..25_320, Outcome::Repaired)]);
+}
+
+#[test]
+fn a_gap_is_repaired_as_its_mark_says_or_else_as_was_set_when_it_began() {
+    let mut rig = rig();
+    let own = Mark {
+        method: Some(Method::Bcpf),
+        ..mark(9_400..9_500, Intent::Exact)
+    };
+    for mark in [
+        mark(9_000..9_100, Intent::Exact),
+        own,
+        mark(9_800..9_900, Intent::Exact),
+    ] {
+        rig.engine.mark(mark);
+    }
+    rig.bounce(&music(1, 20_000), |engine, position| {
+        if position == 9_200 {
+            engine.set(Settings {
+                method: Method::Janssen,
+                ..marks_only(1.0)
+            });
+        }
+        100
+    });
+    let methods: Vec<_> = rig
+        .log
+        .repairs()
+        .iter()
+        .filter_map(|repair| repair.method)
+        .collect();
+    assert_eq!(methods, [Method::Auto, Method::Bcpf, Method::Janssen]);
+}
+
+#[test]
+fn a_fill_that_cannot_see_the_audio_return_fades_into_it() {
+    let input = music(1, 20_000);
+    for (crossfade_ms, end) in [(1.0, 9_400), (0.0, 9_320)] {
+        let mut rig = Rig::new(format(1, 5.0), marks_only(crossfade_ms), SIMPLE);
+        let output = rig.bounce_marked(&input, &[mark(9_000..9_320, Intent::Exact)]);
+        assert_eq!(changed(&input[0], &output[0]).unwrap().end, end);
+        assert_eq!(rig.log.repairs()[0].changed().end, Position(end as i64));
+    }
+}
+
+#[test]
+fn a_new_lookahead_gives_the_samples_of_a_new_engine() {
+    let (input, marks) = (music(1, 20_000), [mark(9_000..9_320, Intent::Exact)]);
+    let mut rig = rig();
+    for lookahead_ms in [20.0, 4000.0, 5.0] {
+        rig.engine.set_lookahead(lookahead_ms).unwrap();
+        rig.engine.seek(0);
+        rig.latency = rig.engine.format().latency();
+        let mut fresh = Rig::new(format(1, lookahead_ms), marks_only(1.0), SIMPLE);
+        assert_eq!(
+            rig.bounce_marked(&input, &marks),
+            fresh.bounce_marked(&input, &marks)
+        );
+    }
 }

@@ -2,13 +2,15 @@
 //! that it is given, so that any difference in a job shows in the output.
 
 mod faults;
+mod files;
 mod marks;
 mod sameness;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::session::Fillers;
+use super::job::Fillers;
+use super::realtime::Workers;
 use super::*;
 use crate::dsp::SampleRate;
 use crate::inpaint::{Cancel, Excerpt, Models, Options, Provenance};
@@ -168,10 +170,11 @@ impl Rig {
     }
 
     fn gaps(&self) -> Vec<(Range<i64>, Outcome)> {
-        self.log
-            .repairs()
-            .iter()
-            .map(|record| (record.gap.start.0..record.gap.end.0, record.outcome))
-            .collect()
+        outcomes(&self.log.repairs())
     }
+}
+
+fn outcomes(repairs: &[Repair]) -> Vec<(Range<i64>, Outcome)> {
+    let outcome = |repair: &Repair| (repair.gap.start.0..repair.gap.end.0, repair.outcome);
+    repairs.iter().map(outcome).collect()
 }

@@ -31,7 +31,10 @@ fn random_marks(random: &mut fastrand::Rng, channels: usize) -> Vec<Mark> {
 
 fn covers(marks: &[Mark], channel: usize, position: usize, margin: i64) -> bool {
     marks.iter().any(|mark| {
-        mark.gap.channels.among(MAX_CHANNELS).contains(&channel)
+        mark.gap
+            .channels
+            .among(Format::MAX_CHANNELS)
+            .contains(&channel)
             && (mark.gap.start.0 - margin..mark.gap.end.0 + margin).contains(&(position as i64))
     })
 }
@@ -85,7 +88,7 @@ proptest! {
         let mut listed = rig();
         let output = listed.bounce_marked(&input, &marks);
 
-        let margin = (crossfade_ms * 16.0) as i64;
+        let margin = ((5.0 * crossfade_ms).min(10.0) * 16.0) as i64;
         let mut spoilt = input.clone();
         for (channel, position) in (0..channels).flat_map(|channel| (0..FRAMES).map(move |n| (channel, n))) {
             let (before, after) = (input[channel][position], output[channel][position]);

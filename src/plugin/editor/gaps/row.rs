@@ -6,9 +6,10 @@ use egui::Color32;
 
 use crate::dsp::{SampleRate, spans};
 use crate::inpaint::Method;
+use crate::plugin::MAX_CHANNELS;
 use crate::plugin::editor::theme;
 use crate::plugin::{Action, ListedGap};
-use crate::stream::{Channels, MAX_CHANNELS, Origin};
+use crate::stream::{Channels, Origin};
 
 /// What became of a gap, from the least to the most pressing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

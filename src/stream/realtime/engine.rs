@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 use super::intake::Intake;
 use super::monitor::Mixer;
 use super::pace::Pace;
-use super::session::{Fillers, Setup};
-use super::timing::CHUNK;
-use super::{Format, Load, Mark, MarkId, Monitor, Observer, Position, Settings, Task, Workers};
+use super::session::Session;
+use super::workers::Workers;
+use super::{CHUNK, Load, Monitor};
+use crate::stream::job::Fillers;
+use crate::stream::{Format, FormatError, Mark, MarkId, Observer, Position, Settings};
 
 /// Even a flagged bounce goes on after this long, so that a stuck worker cannot hang the host.
 const OFFLINE_PATIENCE: Duration = Duration::from_secs(120);
@@ -44,81 +46,79 @@ pub struct Engine {
     mixer: Mixer,
     scratch: Vec<f32>,
     /// Output before this clock position is silence.
-    silent_until: i64,
+    silent_until: Position,
     pace: Pace,
     last_call: Instant,
-    /// The time that this call has waited, and that all engines had waited when it began.
-    waited: Duration,
-    all_waited_ns: u64,
-    /// Where the output had settled when a wait last timed out. No further wait helps until that moves.
-    stuck_at: Option<i64>,
+    /// Where the output had settled when a long wait last timed out. No further wait helps until that moves.
+    stuck_at: Option<Position>,
 }
 
 impl Engine {
-    /// An engine at position 0 with the default settings, on the [shared](Workers::shared) workers.
+    /// An engine at position 0 with the default settings. All engines share one set of threads.
     pub fn new(format: Format, observer: Arc<dyn Observer>) -> Self {
         Self::with_parts(format, observer, Workers::shared(), Fillers::default())
     }
 
-    pub(super) fn with_parts(
+    pub(in crate::stream) fn with_parts(
         format: Format,
         observer: Arc<dyn Observer>,
         workers: Workers,
         fillers: Fillers,
     ) -> Self {
-        let setup = Setup {
-            format,
-            task: Task::Repair,
-            backlog: 0,
-            fillers,
-            observer,
-        };
-        let intake = Intake::new(setup, workers);
-        intake.session.input.iter().for_each(|ring| ring.touch());
-        intake.session.patches.iter().for_each(|ring| ring.touch());
+        let session = Session::new(format, fillers, observer, workers.pools());
         Self {
-            intake,
+            intake: Intake::new(format, Arc::new(session), workers),
             mixer: Mixer::new(format.rate()),
             scratch: vec![0.0; CHUNK],
-            silent_until: 0,
+            silent_until: Position(0),
             pace: Pace::default(),
             last_call: Instant::now(),
-            waited: Duration::ZERO,
-            all_waited_ns: 0,
             stuck_at: None,
         }
     }
 
-    /// Changes the settings for gaps that are planned from now on.
+    /// Its format, which tells the latency.
+    pub fn format(&self) -> Format {
+        self.intake.format
+    }
+
+    /// Changes the latency. Like [`Self::reset`], that drops the delayed audio and the marks.
+    pub fn set_lookahead(&mut self, lookahead_ms: f32) -> Result<(), FormatError> {
+        self.intake.format = self.format().with_lookahead(lookahead_ms)?;
+        self.reset(self.position());
+        Ok(())
+    }
+
+    /// Changes the settings for the gaps that start at the next input sample or later.
     pub fn set(&mut self, settings: Settings) {
         self.intake.set(settings);
     }
 
     /// Chooses what is output, with a short fade.
     pub fn set_monitor(&mut self, monitor: Monitor) {
-        let audible = self.intake.clock() - self.intake.session.timing.latency > self.silent_until;
+        let audible = self.due() > self.silent_until;
         self.mixer.select(monitor, audible);
     }
 
     /// The position of the next input sample.
     pub fn position(&self) -> Position {
-        Position(self.intake.position())
+        self.intake.position()
     }
 
     /// The input jumps to `position`. The delayed audio still plays out, repaired; open marks
     /// end, and no repair uses audio from the other side of the jump.
     pub fn seek(&mut self, position: impl Into<Position>) {
-        self.intake.jump(position.into().0, false);
+        self.intake.jump(position.into(), false);
     }
 
     /// Calls the next input sample `position`, for a timeline that drifts against unbroken audio.
     pub fn slide(&mut self, position: impl Into<Position>) {
-        self.intake.slide(position.into().0);
+        self.intake.slide(position.into());
     }
 
     /// Like [`Self::seek`], but the delayed audio and its repairs are dropped.
     pub fn reset(&mut self, position: impl Into<Position>) {
-        self.intake.jump(position.into().0, true);
+        self.intake.jump(position.into(), true);
         self.silent_until = self.intake.clock();
     }
 
@@ -130,7 +130,7 @@ impl Engine {
 
     /// Ends a mark at `end`, unless it ends sooner.
     pub fn end_mark(&mut self, mark: MarkId, end: impl Into<Position>) {
-        self.intake.end_mark(mark, end.into().0);
+        self.intake.end_mark(mark, end.into());
     }
 
     /// A handle on this engine's share of the workers.
@@ -140,20 +140,17 @@ impl Engine {
 
     /// Replaces a block of any length, one slice for each channel of the format, by the output.
     ///
-    /// It waits for repairs that are due if the caller is `offline` or feeds audio much faster
-    /// than the clock. Otherwise it uses what the workers have delivered.
+    /// It waits for repairs that are due if the caller is `offline`. One that is more than a second
+    /// ahead of the clock is kept waiting for no more than that excess. Otherwise it never waits,
+    /// and uses what the workers have delivered.
     pub fn process(&mut self, channels: &mut [&mut [f32]], offline: bool) {
         let frames = channels
             .iter()
             .map(|samples| samples.len())
             .min()
             .unwrap_or(0);
-        self.observe_pace(frames);
-        let patience = if offline {
-            Some(OFFLINE_PATIENCE)
-        } else {
-            self.pace.patience()
-        };
+        let patience = self.patience(frames);
+        let deadline = self.last_call + if offline { OFFLINE_PATIENCE } else { patience };
         self.intake.session.patient.store(offline, Release);
 
         for first in (0..frames).step_by(CHUNK) {
@@ -162,44 +159,45 @@ impl Engine {
                 channels.iter().map(|samples| &samples[part.clone()]),
                 part.len(),
             );
-            let due = self.intake.clock() - self.intake.session.timing.latency;
-            if let Some(patience) = patience {
-                self.wait(due, patience);
+            if deadline > self.last_call {
+                self.wait(deadline);
             }
-            self.output(channels, part, due);
+            self.output(channels, part);
         }
     }
 
-    fn observe_pace(&mut self, frames: usize) {
-        let (session, now) = (&self.intake.session, Instant::now());
-        let block = Duration::from_secs(frames as u64) / session.timing.rate.hz();
-        let all_waited_ns = session.pool.waited_ns.load(SeqCst);
-        let waited = Duration::from_nanos(all_waited_ns - self.all_waited_ns);
-        self.pace.observe(block, now - self.last_call, waited);
-        (self.last_call, self.all_waited_ns, self.waited) = (now, all_waited_ns, Duration::ZERO);
+    /// The output before this clock position is owed to the caller.
+    fn due(&self) -> Position {
+        self.intake.clock() - self.format().latency() as i64
     }
 
-    fn wait(&mut self, due: i64, patience: Duration) {
-        let settled = self.intake.settled();
+    /// How long a call with so many frames may wait, if it is not flagged as offline.
+    fn patience(&mut self, frames: usize) -> Duration {
+        // A host fills the latency in a burst, and gains nothing by that.
+        let audible = (self.due() + frames as i64 - self.silent_until).clamp(0, frames as i64);
+        let block = Duration::from_secs(audible as u64) / self.format().rate().hz();
+        let previous_call = std::mem::replace(&mut self.last_call, Instant::now());
+        self.pace.patience(block, self.last_call - previous_call)
+    }
+
+    fn wait(&mut self, deadline: Instant) {
+        let (due, settled) = (self.due(), self.intake.settled());
         if settled < due && due > self.silent_until && self.stuck_at != Some(settled) {
-            let started = Instant::now();
-            let in_time = self
-                .intake
-                .wait_until_settled(due, patience.saturating_sub(self.waited));
-            self.stuck_at = (!in_time).then(|| self.intake.settled());
-            let (waited, pool) = (started.elapsed(), &self.intake.session.pool);
-            pool.waited_ns.fetch_add(waited.as_nanos() as u64, SeqCst);
-            self.waited += waited;
+            let limit = deadline.saturating_duration_since(Instant::now());
+            let is_stuck =
+                !self.intake.wait_until_settled(due, limit) && limit > OFFLINE_PATIENCE / 2;
+            self.stuck_at = is_stuck.then(|| self.intake.settled());
         }
     }
 
-    /// Writes the output that ends at clock position `due` into `part` of the block.
-    fn output(&mut self, channels: &mut [&mut [f32]], part: Range<usize>, due: i64) {
+    /// Writes the output that is due into `part` of the block.
+    fn output(&mut self, channels: &mut [&mut [f32]], part: Range<usize>) {
+        let due = self.due();
         let session = &self.intake.session;
         let start = (due - part.len() as i64).max(self.silent_until);
         let audible = (due - start).max(0) as usize;
-        session.played.fetch_max(due, SeqCst);
-        let patched = session.patched_until.load(SeqCst) > start;
+        session.played.fetch_max(due.0, SeqCst);
+        let patched = session.patched_until.load(SeqCst) > start.0;
         for ((samples, input), patches) in channels
             .iter_mut()
             .zip(&session.input)

@@ -2,6 +2,7 @@
 
 use super::ring::PatchRing;
 use crate::dsp::SampleRate;
+use crate::stream::Position;
 
 /// How long a change of [`Monitor`] takes: long enough not to click.
 const FADE_MS: f32 = 10.0;
@@ -87,27 +88,21 @@ impl Mixer {
         samples: &mut [f32],
         scratch: &mut [f32],
         patches: Option<&PatchRing>,
-        start: i64,
+        start: Position,
     ) {
-        for sample in samples.iter_mut() {
-            // A NaN would poison every filter after us in the host.
-            *sample = if sample.is_finite() { *sample } else { 0.0 };
-        }
-        let patch = |samples: &mut [f32]| {
-            if let Some(patches) = patches {
-                patches.for_each(start, samples.len(), |offset, value| {
-                    samples[offset] = value
-                });
-            }
+        let repair = |samples: &mut [f32]| {
+            patches.inspect(|patches| patches.mix_into(start, samples));
         };
         if self.gains == self.target && self.gains.input == 1.0 {
             if self.gains.change == 1.0 {
-                patch(samples);
+                repair(samples);
             }
-            return;
+            return make_finite(samples);
         }
         scratch.copy_from_slice(samples);
-        patch(scratch);
+        repair(scratch);
+        make_finite(samples);
+        make_finite(scratch);
         for (offset, (sample, repaired)) in samples.iter_mut().zip(scratch).enumerate() {
             let gains = self
                 .gains
@@ -121,5 +116,12 @@ impl Mixer {
     /// Moves the fade on, once all channels of a block are mixed.
     pub fn advance(&mut self, frames: usize) {
         self.gains = self.gains.towards(self.target, frames as f32 * self.step);
+    }
+}
+
+/// A NaN would poison every filter after us in the host.
+fn make_finite(samples: &mut [f32]) {
+    for sample in samples {
+        *sample = if sample.is_finite() { *sample } else { 0.0 };
     }
 }

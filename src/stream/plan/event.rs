@@ -1,40 +1,35 @@
-//! What the audio thread and the scan tell the planner. Positions are on the sample clock.
+//! What happens to a stream. Positions are on its sample clock, which never runs backwards.
 
-use super::{Mark, Settings};
-use crate::detect::Candidate;
-
-/// Names a mark, so that it can be ended later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct MarkId(pub(super) u64);
+use crate::stream::{Format, Mark, MarkId, Position, Settings};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Event {
     Settings(Settings),
-    Candidate {
-        channel: usize,
-        candidate: Candidate,
-    },
     Mark(MarkId, Mark),
-    EndMark(MarkId, i64),
+    EndMark(MarkId, Position),
     Jump(Jump),
     /// A new value of timeline minus clock, with no break in the input.
     Slide(i64),
+    /// The recording ends here, and silence follows.
+    End,
 }
 
 /// A break in the input.
 #[derive(Clone, Copy, Debug)]
 pub struct Jump {
     /// The first sample after the break.
-    pub at: i64,
+    pub at: Position,
     /// Timeline minus clock, from here on.
     pub offset: i64,
+    /// The format from here on.
+    pub format: Format,
     /// Whether the audio before the break will never be heard.
     pub discard: bool,
 }
 
-/// An event and the clock at which the stream learned of it.
+/// An event and the time at which the stream learned of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Timed {
-    pub time: i64,
+    pub time: Position,
     pub event: Event,
 }

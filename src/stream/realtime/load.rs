@@ -13,6 +13,7 @@ pub struct Load(Arc<Counters>);
 struct Counters {
     busy_ns: AtomicU64,
     dropped: AtomicU64,
+    failures: AtomicU64,
 }
 
 impl Load {
@@ -24,6 +25,15 @@ impl Load {
     /// Marks that were passed over because the queue to the workers was full.
     pub fn dropped(&self) -> u64 {
         self.0.dropped.load(SeqCst)
+    }
+
+    /// How often the search for gaps has failed because of an internal error, and begun again.
+    pub fn failures(&self) -> u64 {
+        self.0.failures.load(SeqCst)
+    }
+
+    pub(super) fn count_failure(&self) {
+        self.0.failures.fetch_add(1, SeqCst);
     }
 
     pub(super) fn measure(&self, work: impl FnOnce()) {

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use rtrb::{Producer, RingBuffer};
 
-use super::event::{Event, Jump, MarkId, Timed};
 use super::inbox::Inbox;
-use super::session::{Session, Setup};
-use super::workers::Client;
-use super::{Mark, Position, Settings, Workers};
+use super::session::{OVERSHOOT_MS, Session};
+use super::workers::{Client, Workers};
+use crate::stream::plan::{Event, Jump, Timed};
+use crate::stream::{Format, Mark, MarkId, Position, Settings};
 
 /// A second of the densest known damage, 100 gaps on each of 16 channels, with a start and an end.
 const QUEUED_EVENTS: usize = 4096;
@@ -21,11 +21,13 @@ const NAPS: [Duration; 2] = [Duration::from_micros(20), Duration::from_millis(4)
 
 pub struct Intake {
     pub session: Arc<Session>,
+    /// A change takes effect at the next jump.
+    pub format: Format,
     outbox: Outbox,
     settings: Settings,
     /// The settings that the planner has been sent.
     sent_settings: Settings,
-    clock: i64,
+    clock: Position,
     /// Timeline minus clock.
     offset: i64,
     marks_made: u64,
@@ -41,18 +43,17 @@ struct Outbox {
     /// The planner is up to date once it has received this many events.
     needed: u64,
     /// The time of the oldest event that it may not have received.
-    oldest_needed: i64,
+    oldest_needed: Position,
     /// A jump that found the queue full. Nothing may overtake it.
     unsent_jump: Option<Jump>,
 }
 
 impl Intake {
-    pub fn new(setup: Setup, workers: Workers) -> Self {
-        let session = Arc::new(Session::new(setup, workers.pool()));
+    pub fn new(format: Format, session: Arc<Session>, workers: Workers) -> Self {
         let (queue, events) = RingBuffer::new(QUEUED_EVENTS);
-        let inbox = Arc::new(Inbox::new(session.clone(), events));
+        let inbox = Arc::new(Inbox::new(session.clone(), format, events));
         session
-            .pool
+            .pools
             .urgent
             .enrol(Arc::downgrade(&(inbox.clone() as Arc<dyn Client>)));
         Self {
@@ -62,26 +63,27 @@ impl Intake {
                 queue,
                 sent: 0,
                 needed: 0,
-                oldest_needed: 0,
+                oldest_needed: Position(0),
                 unsent_jump: None,
             },
             session,
             settings: Settings::default(),
             sent_settings: Settings::default(),
-            clock: 0,
+            format,
+            clock: Position(0),
             offset: 0,
             marks_made: 0,
             _workers: workers,
         }
     }
 
-    pub fn clock(&self) -> i64 {
+    pub fn clock(&self) -> Position {
         self.clock
     }
 
     /// The timeline position of the next sample.
-    pub fn position(&self) -> i64 {
-        self.clock.saturating_add(self.offset)
+    pub fn position(&self) -> Position {
+        self.clock + self.offset
     }
 
     pub fn set(&mut self, settings: Settings) {
@@ -91,15 +93,15 @@ impl Intake {
     pub fn mark(&mut self, mut mark: Mark) -> MarkId {
         self.marks_made += 1;
         let id = MarkId(self.marks_made);
-        mark.gap.start.0 = self.on_clock(mark.gap.start.0);
-        mark.gap.end.0 = self.on_clock(mark.gap.end.0);
+        mark.gap.start = self.on_clock(mark.gap.start);
+        mark.gap.end = self.on_clock(mark.gap.end);
         if !self.outbox.send(self.clock, Event::Mark(id, mark)) {
             self.session.load.count_dropped();
         }
         id
     }
 
-    pub fn end_mark(&mut self, id: MarkId, end: i64) {
+    pub fn end_mark(&mut self, id: MarkId, end: Position) {
         if !self
             .outbox
             .send(self.clock, Event::EndMark(id, self.on_clock(end)))
@@ -110,17 +112,18 @@ impl Intake {
     }
 
     /// Starts afresh at a timeline position. With `discard`, the audio so far is never output.
-    pub fn jump(&mut self, position: i64, discard: bool) {
+    pub fn jump(&mut self, position: Position, discard: bool) {
         if discard {
             // Leaves behind any repair that was extrapolated beyond the input.
-            self.clock += self.session.timing.overshoot();
-            self.session.played.store(self.clock, SeqCst);
+            self.clock = self.clock + self.format.rate().samples(OVERSHOOT_MS) as i64;
+            self.session.played.store(self.clock.0, SeqCst);
         }
-        self.offset = position.saturating_sub(self.clock);
+        self.offset = position - self.clock;
         let discard = discard || self.outbox.unsent_jump.is_some_and(|jump| jump.discard);
         self.outbox.unsent_jump = Some(Jump {
             at: self.clock,
             offset: self.offset,
+            format: self.format,
             discard,
         });
         self.outbox.send_jump();
@@ -128,51 +131,42 @@ impl Intake {
     }
 
     /// Renumbers the timeline. If the queue is full, reports keep the old numbers for a while.
-    pub fn slide(&mut self, position: i64) {
-        self.offset = position.saturating_sub(self.clock);
+    pub fn slide(&mut self, position: Position) {
+        self.offset = position - self.clock;
         self.outbox.send(self.clock, Event::Slide(self.offset));
     }
 
-    /// Takes at most [`CHUNK`](super::timing::CHUNK) samples of every channel.
+    /// Takes at most [`CHUNK`](super::CHUNK) samples of every channel.
     pub fn feed<'a>(&mut self, channels: impl Iterator<Item = &'a [f32]>, frames: usize) {
         self.outbox.send_jump();
         self.send_settings();
         for (ring, samples) in self.session.input.iter().zip(channels) {
             ring.write(self.clock, samples);
         }
-        self.clock += frames as i64;
+        self.clock = self.clock + frames as i64;
         self.publish();
     }
 
     /// The output before this clock position is final.
-    pub fn settled(&self) -> i64 {
-        let planned = self.outbox.planned_until().min(self.clock) - self.session.timing.latency;
+    pub fn settled(&self) -> Position {
+        let planned = self.outbox.planned_until().min(self.clock) - self.format.latency() as i64;
         // Read last: the planner registers a job before it moves on.
-        planned.min(self.session.working_from.load(SeqCst))
+        planned.min(Position(self.session.working_from.load(SeqCst)))
     }
 
     /// Sleeps until the output before `position` is final. Returns false if `limit` passes first.
-    pub fn wait_until_settled(&self, position: i64, limit: Duration) -> bool {
+    pub fn wait_until_settled(&self, position: Position, limit: Duration) -> bool {
         wait(limit, || {
             self.outbox.remind(self.clock);
             self.settled() >= position
         })
     }
 
-    /// Moves the clock past the latency without input, so that everything can settle.
-    pub fn run_out(&mut self) {
-        self.jump(self.position(), false);
-        self.settings.detect = false;
-        self.send_settings();
-        self.clock += self.session.timing.latency;
-        self.publish();
-    }
-
-    fn on_clock(&self, position: i64) -> i64 {
-        if position == Position::END.0 {
+    fn on_clock(&self, position: Position) -> Position {
+        if position == Position::END {
             position
         } else {
-            position.saturating_sub(self.offset)
+            position - self.offset
         }
     }
 
@@ -187,7 +181,7 @@ impl Intake {
     }
 
     fn publish(&self) {
-        self.session.clock.store(self.clock, SeqCst);
+        self.session.clock.store(self.clock.0, SeqCst);
         self.outbox.remind(self.clock);
     }
 }
@@ -200,7 +194,7 @@ impl Drop for Intake {
 
 impl Outbox {
     /// Returns whether there was room.
-    fn send(&mut self, time: i64, event: Event) -> bool {
+    fn send(&mut self, time: Position, event: Event) -> bool {
         self.send_jump();
         self.unsent_jump.is_none() && self.push(time, event)
     }
@@ -214,7 +208,7 @@ impl Outbox {
         }
     }
 
-    fn push(&mut self, time: i64, event: Event) -> bool {
+    fn push(&mut self, time: Position, event: Event) -> bool {
         if self.queue.slots() < QUEUED_EVENTS / 2 {
             self.inbox.request();
             if self.session.patient.load(SeqCst) {
@@ -233,7 +227,7 @@ impl Outbox {
     }
 
     /// Notes that the planner has work at `time` once it receives the events sent so far.
-    fn need(&mut self, time: i64) {
+    fn need(&mut self, time: Position) {
         let up_to_date = self.inbox.received.load(SeqCst) >= self.needed;
         self.oldest_needed = if up_to_date {
             time
@@ -244,9 +238,9 @@ impl Outbox {
     }
 
     /// The planner has taken every step before this time.
-    fn planned_until(&self) -> i64 {
+    fn planned_until(&self) -> Position {
         let up_to_date = self.inbox.received.load(SeqCst) >= self.needed;
-        let next_step = self.inbox.next_step.load(SeqCst);
+        let next_step = Position(self.inbox.next_step.load(SeqCst));
         if up_to_date {
             next_step
         } else {
@@ -254,7 +248,7 @@ impl Outbox {
         }
     }
 
-    fn remind(&self, clock: i64) {
+    fn remind(&self, clock: Position) {
         if self.planned_until() < clock {
             self.inbox.request();
         }

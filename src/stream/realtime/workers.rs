@@ -1,12 +1,12 @@
 //! The threads that plan and repair, shared by any number of streams.
 //!
-//! There are two crews. The urgent one plans, confirms dropouts and makes quick fills. The other
-//! runs full repairs at a lower priority, so the system interrupts those for urgent work. Within
-//! a crew the earliest deadline goes first. Idle threads are parked and cost nothing.
+//! There are three pools. The urgent one searches, plans and makes quick fills. The background one
+//! runs playback's full repairs at a lower priority, so that the system interrupts them for urgent
+//! work. A third runs those that a bounce waits for. Within a pool the earliest deadline goes
+//! first. Idle threads are parked and cost nothing.
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock, Weak};
@@ -16,6 +16,8 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use thread_priority::ThreadPriority;
 
+use crate::stream::error::survive;
+
 /// Urgent work takes a millisecond or two, so a few threads serve any number of streams.
 const MOST_URGENT_THREADS: usize = 4;
 /// Below normal on Linux, macOS and Windows alike, yet not starved by a busy desktop.
@@ -23,7 +25,7 @@ const REPAIR_PRIORITY: u8 = 30;
 
 type Work = Box<dyn FnOnce() + Send>;
 
-/// Something that an audio thread can ask the urgent crew to attend to.
+/// Something that an audio thread can ask the urgent pool to attend to.
 pub trait Client: Send + Sync {
     /// Takes on a pending request, unless there is none or another thread is serving this client.
     fn accept(&self) -> bool;
@@ -32,24 +34,24 @@ pub trait Client: Send + Sync {
 }
 
 #[derive(Default)]
-struct Member {
+struct Worker {
     thread: OnceLock<Thread>,
     idle: AtomicBool,
 }
 
 /// Threads that share one queue.
-pub struct Crew {
-    members: Vec<Member>,
+pub struct Pool {
+    workers: Vec<Worker>,
     queue: Mutex<BTreeMap<(Instant, u64), Work>>,
     tickets: AtomicU64,
     clients: Mutex<Vec<Weak<dyn Client>>>,
     stopping: AtomicBool,
 }
 
-impl Crew {
+impl Pool {
     fn new(threads: usize) -> Self {
         Self {
-            members: (0..threads).map(|_| Member::default()).collect(),
+            workers: (0..threads).map(|_| Worker::default()).collect(),
             queue: Mutex::default(),
             tickets: AtomicU64::default(),
             clients: Mutex::default(),
@@ -60,10 +62,10 @@ impl Crew {
     /// Wakes one idle thread. It neither locks nor allocates, so the audio thread may call it.
     pub fn wake(&self) {
         let idle = self
-            .members
+            .workers
             .iter()
-            .find(|member| member.idle.swap(false, SeqCst));
-        if let Some(thread) = idle.and_then(|member| member.thread.get()) {
+            .find(|worker| worker.idle.swap(false, SeqCst));
+        if let Some(thread) = idle.and_then(|worker| worker.thread.get()) {
             thread.unpark();
         }
     }
@@ -93,36 +95,35 @@ impl Crew {
         self.queue.lock().pop_first().map(|(_, work)| work)
     }
 
-    fn run(&self, member: &Member) {
-        member.thread.get_or_init(thread::current);
+    fn run(&self, worker: &Worker) {
+        worker.thread.get_or_init(thread::current);
         while !self.stopping.load(SeqCst) {
             // Set before looking, so that a request made just after the look still wakes us.
-            member.idle.store(true, SeqCst);
+            worker.idle.store(true, SeqCst);
             let Some(work) = self.next() else {
                 thread::park();
                 continue;
             };
-            if !member.idle.swap(false, SeqCst) {
+            if !worker.idle.swap(false, SeqCst) {
                 // A wake-up was spent on this thread, perhaps for other work.
                 self.wake();
             }
-            // SAFETY: flushing denormals changes results only below 1e-38, which nothing relies on.
-            survive(|| unsafe { no_denormals::no_denormals(work) });
+            survive(work);
         }
     }
 }
 
-/// Runs `work`, and returns `None` if it panics.
-pub fn survive<T>(work: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(work)).ok()
+/// The queues of all pools. Holding it does not keep the threads alive.
+pub struct Pools {
+    pub urgent: Pool,
+    pub background: Pool,
+    pub bounce: Pool,
 }
 
-/// The queues of both crews. Holding it does not keep the threads alive.
-pub struct Pool {
-    pub urgent: Crew,
-    pub repair: Crew,
-    /// How long audio threads have waited for these crews, in nanoseconds.
-    pub waited_ns: AtomicU64,
+impl Pools {
+    fn all(&self) -> [&Pool; 3] {
+        [&self.urgent, &self.background, &self.bounce]
+    }
 }
 
 /// A handle on a set of worker threads. Dropping the last clone joins them.
@@ -130,16 +131,11 @@ pub struct Pool {
 pub struct Workers(Arc<Threads>);
 
 struct Threads {
-    pool: Arc<Pool>,
+    pools: Arc<Pools>,
     handles: Vec<JoinHandle<()>>,
 }
 
 impl Workers {
-    /// Starts workers that run up to `threads` repairs at once, and at least one.
-    pub fn new(threads: usize) -> Self {
-        Self::start(threads.max(1), false)
-    }
-
     /// The workers that all real-time engines in the process share: one repair thread a core.
     pub fn shared() -> Self {
         static SHARED: Mutex<Option<Weak<Threads>>> = Mutex::new(None);
@@ -147,49 +143,41 @@ impl Workers {
         if let Some(threads) = shared.as_ref().and_then(Weak::upgrade) {
             return Self(threads);
         }
-        let workers = Self::start(
-            thread::available_parallelism().map_or(1, NonZero::get),
-            true,
-        );
+        let workers = Self::new(thread::available_parallelism().map_or(1, NonZero::get));
         *shared = Some(Arc::downgrade(&workers.0));
         workers
     }
 
-    fn start(threads: usize, real_time: bool) -> Self {
-        let urgent_threads = threads.min(MOST_URGENT_THREADS);
-        let pool = Arc::new(Pool {
-            urgent: Crew::new(urgent_threads),
-            repair: Crew::new(threads),
-            waited_ns: AtomicU64::default(),
+    /// Starts workers that run up to `threads` repairs at once.
+    pub fn new(threads: usize) -> Self {
+        let pools = Arc::new(Pools {
+            urgent: Pool::new(threads.min(MOST_URGENT_THREADS)),
+            background: Pool::new(threads),
+            bounce: Pool::new(threads),
         });
-        let spawn = |index: usize, urgent: bool| {
-            let pool = pool.clone();
-            let name = if urgent {
-                "lacuna-urgent"
-            } else {
-                "lacuna-repair"
-            };
-            let run = move || {
-                if real_time && !urgent {
-                    lower_priority();
-                }
-                let crew = if urgent { &pool.urgent } else { &pool.repair };
-                crew.run(&crew.members[index]);
-            };
-            thread::Builder::new()
-                .name(name.into())
-                .spawn(run)
-                .expect("the system starts a thread")
-        };
-        let urgent = (0..urgent_threads).map(|index| spawn(index, true));
-        let handles = urgent
-            .chain((0..threads).map(|index| spawn(index, false)))
-            .collect();
-        Self(Arc::new(Threads { pool, handles }))
+        let mut handles = Vec::new();
+        for (pool, name) in ["lacuna-urgent", "lacuna-repair", "lacuna-bounce"]
+            .into_iter()
+            .enumerate()
+        {
+            for worker in 0..pools.all()[pool].workers.len() {
+                let pools = pools.clone();
+                let run = move || {
+                    let pool = pools.all()[pool];
+                    if std::ptr::eq(pool, &pools.background) {
+                        lower_priority();
+                    }
+                    pool.run(&pool.workers[worker]);
+                };
+                let thread = thread::Builder::new().name(name.into()).spawn(run);
+                handles.push(thread.expect("the system starts a thread"));
+            }
+        }
+        Self(Arc::new(Threads { pools, handles }))
     }
 
-    pub(super) fn pool(&self) -> Arc<Pool> {
-        self.0.pool.clone()
+    pub fn pools(&self) -> Arc<Pools> {
+        self.0.pools.clone()
     }
 }
 
@@ -202,10 +190,10 @@ fn lower_priority() {
 
 impl Drop for Threads {
     fn drop(&mut self) {
-        let crews = [&self.pool.urgent, &self.pool.repair];
-        crews
+        let pools = self.pools.all();
+        pools
             .iter()
-            .for_each(|crew| crew.stopping.store(true, SeqCst));
+            .for_each(|pool| pool.stopping.store(true, SeqCst));
         self.handles
             .iter()
             .for_each(|handle| handle.thread().unpark());
@@ -213,9 +201,9 @@ impl Drop for Threads {
             // A worker catches its panics, so there is none to pass on.
             let _ = handle.join();
         }
-        // Queued work holds its stream, which holds the pool.
-        crews
+        // Queued work holds its stream, which holds the pools.
+        pools
             .iter()
-            .for_each(|crew| drop(std::mem::take(&mut *crew.queue.lock())));
+            .for_each(|pool| drop(std::mem::take(&mut *pool.queue.lock())));
     }
 }

@@ -1,0 +1,222 @@
+//! Clips and files: nobody waits for a deadline, and all cores work on one recording.
+
+mod backlog;
+mod renderer;
+
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use backlog::Backlog;
+pub use renderer::Renderer;
+
+use super::recording::Clip;
+use super::{
+    Error, Format, Gap, GapLog, Intent, Mark, Observer, Outcome, Position, Recording, Repair,
+    Settings, join_channels, plan,
+};
+
+/// How much a recording with a look-ahead is read at once.
+const BLOCK_FRAMES: i64 = 1 << 16;
+
+/// What is done with the gaps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// Rebuild them.
+    Repair,
+    /// Only list them.
+    Find,
+}
+
+/// What to do with a recording.
+#[derive(Clone)]
+pub struct Request {
+    /// Its shape, and whether it is seen whole.
+    pub format: Format,
+    /// How gaps are found and rebuilt.
+    pub settings: Settings,
+    /// In any order.
+    pub marks: Vec<Mark>,
+    /// Whether gaps are repaired.
+    pub task: Task,
+    /// Hears about each gap.
+    pub observer: Arc<dyn Observer>,
+}
+
+impl Request {
+    /// Checks it, and sorts the marks by their start.
+    fn prepare(&mut self) -> Result<(), Error> {
+        self.settings.check()?;
+        if let Some(mark) = self.marks.iter().find(|mark| mark.gap.samples() < 0) {
+            return Err(Error::Mark(mark.gap.start));
+        }
+        self.marks
+            .sort_by_key(|mark| (mark.gap.start, mark.gap.end, mark.gap.channels));
+        Ok(())
+    }
+
+    /// Reports the marks that have no sample before `end`, and drops them.
+    fn drop_marks_outside(&mut self, end: Position) {
+        let is_outside = |mark: &mut Mark| {
+            mark.gap.start >= end || (mark.gap.start.0 < 0 && mark.gap.end.0 <= 0)
+        };
+        for mark in self
+            .marks
+            .extract_if(.., is_outside)
+            .filter(|mark| mark.intent != Intent::Ignore)
+        {
+            for channel in mark.gap.channels.among(self.format.channels()) {
+                let gap = mark.gap.part(channel, mark.gap.span());
+                self.observer
+                    .gap(Repair::new(gap, Outcome::OutsideAudio), None);
+            }
+        }
+    }
+}
+
+/// Samples that replace part of one channel.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Patch {
+    /// The channel, counted from 0.
+    pub channel: usize,
+    /// The position of the first sample.
+    pub start: Position,
+    /// The new samples, crossfades included.
+    pub samples: Vec<f32>,
+}
+
+/// Finds the gaps in a clip, one vector for each channel. A gap that is in all channels is listed once.
+pub fn detect(audio: &[Vec<f32>], format: Format, settings: Settings) -> Result<Vec<Gap>, Error> {
+    let (_, found) = render_clip(
+        audio,
+        format,
+        Settings {
+            detect: true,
+            ..settings
+        },
+        Vec::new(),
+        Task::Find,
+    )?;
+    let found = join_channels(&found, format.channels(), format.rate());
+    Ok(found.iter().map(|found| found.gap).collect())
+}
+
+/// Repairs a clip in place, one vector for each channel, and lists what was done in each channel.
+/// After an error the clip is unchanged.
+pub fn repair(
+    audio: &mut [Vec<f32>],
+    format: Format,
+    settings: Settings,
+    marks: Vec<Mark>,
+) -> Result<Vec<Repair>, Error> {
+    let (patches, repairs) = render_clip(audio, format, settings, marks, Task::Repair)?;
+    for Patch {
+        channel,
+        start,
+        samples,
+    } in patches
+    {
+        audio[channel][start.0 as usize..][..samples.len()].copy_from_slice(&samples);
+    }
+    Ok(repairs)
+}
+
+fn render_clip(
+    channels: &[Vec<f32>],
+    format: Format,
+    settings: Settings,
+    marks: Vec<Mark>,
+    task: Task,
+) -> Result<(Vec<Patch>, Vec<Repair>), Error> {
+    format.frames(channels)?;
+    let clip = Clip {
+        channels,
+        start: Position(0),
+        step: 0.0,
+    };
+    let (log, mut all) = (Arc::new(GapLog::default()), Vec::new());
+    let request = Request {
+        format,
+        settings,
+        marks,
+        task,
+        observer: log.clone(),
+    };
+    render(&clip, request, |patches, _| {
+        all.extend(patches);
+        Ok::<_, Error>(())
+    })?;
+    Ok((all, log.repairs()))
+}
+
+/// Repairs a recording of any length in bounded memory, on the threads of the current
+/// [rayon](https://docs.rs/rayon) pool.
+///
+/// `output` gets the samples to change, and the position before which there will be no more. The
+/// last such position is the recording's end. Patches of one channel come in order and never overlap.
+pub fn render<E: From<Error>>(
+    recording: &dyn Recording,
+    mut request: Request,
+    mut output: impl FnMut(Vec<Patch>, Position) -> Result<(), E>,
+) -> Result<(), E> {
+    let (format, end) = (request.format, recording.end());
+    let audio = &Checked { recording, format };
+    if !format.is_whole() {
+        let mut renderer = Renderer::rounding_to(recording.step(), request)?;
+        for start in (0..end.0).step_by(BLOCK_FRAMES as usize).map(Position) {
+            let block = audio
+                .read(start..end.min(start + BLOCK_FRAMES))
+                .map_err(Error::from)?;
+            output(renderer.push(&block)?, renderer.settled())?;
+        }
+        return output(renderer.finish()?, end);
+    }
+
+    request.prepare()?;
+    request.drop_marks_outside(end);
+    let mut planner = plan::whole(audio, format, request.settings, &request.marks)?;
+    let mut backlog = Backlog::new(&request);
+    let mut next_round = || loop {
+        let settled = planner.plan_next(audio)?;
+        backlog.extend(planner.take());
+        if settled == end || backlog.is_full() {
+            return Ok::<_, Error>((backlog.work_off(audio, settled)?, settled));
+        }
+    };
+    let (mut patches, mut settled) = next_round()?;
+    while settled < end {
+        // One round is written while the next is repaired.
+        let mut next = Ok((Vec::new(), end));
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next = next_round());
+            output(patches, settled)
+        })?;
+        (patches, settled) = next?;
+    }
+    output(patches, end)
+}
+
+/// Refuses what a caller's recording returns, if it has the wrong shape.
+struct Checked<'a> {
+    recording: &'a dyn Recording,
+    format: Format,
+}
+
+impl Recording for Checked<'_> {
+    fn end(&self) -> Position {
+        self.recording.end()
+    }
+
+    fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
+        let expected = (span.end - span.start) as usize;
+        let block = self.recording.read(span)?;
+        match self.format.frames(&block).map_err(io::Error::other)? {
+            actual if actual == expected => Ok(block),
+            actual => Err(io::Error::other(Error::Lengths { expected, actual })),
+        }
+    }
+
+    fn step(&self) -> f32 {
+        self.recording.step()
+    }
+}

@@ -1,0 +1,112 @@
+//! Moves a rough mark onto the damage that it means.
+
+use std::ops::Range;
+
+use super::search;
+use crate::detect;
+use crate::dsp::{SampleRate, burg, spans};
+use crate::stream::recording::slices;
+use crate::stream::{Error, Gap, Intent, Mark, Position, Recording};
+
+/// The audio that the detector gets on each side of a mark and its slack.
+const CONTEXT_MS: f32 = 250.0;
+/// A longer mark is taken as drawn, and a point is followed no further.
+pub const LONGEST_MS: f32 = 12_000.0;
+/// Audio is intact if a model of this order, fitted to so much on each side of the mark, predicts
+/// every block of it about as well as the worst block on those sides: within 6 dB.
+const ORDER: usize = 16;
+const SIDE_MS: f32 = 100.0;
+const BLOCK_MS: f32 = 1.0;
+const INTACT_ERROR_RATIO: f64 = 4.0;
+
+/// The damage that `mark` means in each of its channels, judging by the `visible` audio near it,
+/// and for a point up to `reach` further. Damage that lasts beyond that has no end.
+pub fn snap(
+    audio: &dyn Recording,
+    rate: SampleRate,
+    channels: Range<usize>,
+    mark: Mark,
+    visible: Range<Position>,
+    reach: i64,
+) -> Result<Vec<Gap>, Error> {
+    let longest = rate.samples(LONGEST_MS);
+    let slack = mark.intent.slack().unwrap_or(0).min(longest);
+    let is_point = matches!(mark.intent, Intent::Point { .. });
+    let drawn = mark.gap.start..if is_point {
+        mark.gap.start
+    } else {
+        mark.gap.end
+    };
+    let margin = (slack + rate.samples(CONTEXT_MS)) as i64;
+    let as_drawn = |channel| mark.gap.part(channel, mark.gap.span());
+    let reach = if is_point { reach } else { 0 };
+    let around = spans::overlap(
+        &(drawn.start - margin..drawn.end + margin + reach),
+        &visible,
+    );
+    let Some(around) = around.filter(|around| {
+        (around.start..=around.end).contains(&drawn.start)
+            && drawn.end.min(around.end) - drawn.start <= longest as i64
+    }) else {
+        return Ok(channels.map(as_drawn).collect());
+    };
+    let clip = audio.read(around.clone())?;
+    let seen = around
+        .start
+        .indices(&(drawn.start..drawn.end.min(around.end)));
+    let in_channel = |channel: usize| {
+        let find = || detect::snap(&slices(&clip), rate, channel, seen.clone(), slack);
+        let Some(damage) = search::gaps(around.start, find)?.pop() else {
+            return Ok(as_drawn(channel));
+        };
+        if is_point {
+            return Ok(mark.gap.part(channel, damage.span()));
+        }
+        let may_move = |drawn: Position, found: Position, dropped: Range<Position>| {
+            (drawn - found).unsigned_abs() <= slack as u64
+                && drawn <= around.end
+                && (dropped.is_empty()
+                    || is_intact(&clip[channel], rate, &seen, around.start.indices(&dropped)))
+        };
+        let moves_start = may_move(drawn.start, damage.start, drawn.start..damage.start);
+        let moves_end = may_move(drawn.end, damage.end, damage.end..drawn.end);
+        let start = if moves_start {
+            damage.start
+        } else {
+            drawn.start
+        };
+        let end = if moves_end { damage.end } else { drawn.end };
+        Ok(if start < end {
+            mark.gap.part(channel, start..end)
+        } else {
+            as_drawn(channel)
+        })
+    };
+    channels.map(in_channel).collect()
+}
+
+/// Whether `part` of the audio is as predictable as the audio on both sides of `mark`. The user
+/// says that it is damaged, so that the detector found nothing there is not enough.
+fn is_intact(samples: &[f32], rate: SampleRate, mark: &Range<usize>, part: Range<usize>) -> bool {
+    let side = rate.samples(SIDE_MS);
+    let before = &samples[mark.start.saturating_sub(side)..mark.start];
+    let after = &samples[mark.end..(mark.end + side).min(samples.len())];
+    let is_finite = |samples: &&[f32]| samples.iter().all(|sample| sample.is_finite());
+    let sides: Vec<_> = [before, after].into_iter().filter(is_finite).collect();
+    let model = burg::fit(&sides, ORDER);
+    let worst_block = |samples: &[f32]| {
+        let errors = samples
+            .windows(model.order() + 1)
+            .map(|history| model.error(history).powi(2));
+        let errors: Vec<f64> = errors.collect();
+        errors
+            .chunks(rate.samples(BLOCK_MS))
+            .map(|block| block.iter().sum())
+            .fold(0.0, f64::max)
+    };
+    let usual = sides
+        .iter()
+        .map(|side| worst_block(side))
+        .fold(0.0, f64::max);
+    is_finite(&&samples[part.clone()]) && worst_block(&samples[part]) <= INTACT_ERROR_RATIO * usual
+}

@@ -1,0 +1,49 @@
+//! Audio that can be read by position: the one view through which gaps are found and filled.
+
+use std::io;
+use std::ops::Range;
+
+use super::Position;
+
+/// Audio that can be read in any order, from several threads at once.
+pub trait Recording: Sync {
+    /// The position after its last sample. The first is at 0.
+    fn end(&self) -> Position;
+
+    /// The samples in `span`, one vector for each channel. The span lies within the recording.
+    fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>>;
+
+    /// The step to which samples are rounded when they are stored, or 0 for floats. A fill that is
+    /// rounded away does not count as a repair.
+    fn step(&self) -> f32 {
+        0.0
+    }
+}
+
+/// Audio in memory.
+pub(super) struct Clip<Channels> {
+    pub channels: Channels,
+    /// The position of the first sample.
+    pub start: Position,
+    pub step: f32,
+}
+
+impl<Channels: AsRef<[Vec<f32>]> + Sync> Recording for Clip<Channels> {
+    fn end(&self) -> Position {
+        self.start + self.channels.as_ref().first().map_or(0, Vec::len) as i64
+    }
+
+    fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
+        let part = |samples: &Vec<f32>| samples[self.start.indices(&span)].to_vec();
+        Ok(self.channels.as_ref().iter().map(part).collect())
+    }
+
+    fn step(&self) -> f32 {
+        self.step
+    }
+}
+
+/// The channels as the detector takes them.
+pub(super) fn slices(channels: &[Vec<f32>]) -> Vec<&[f32]> {
+    channels.iter().map(Vec::as_slice).collect()
+}
