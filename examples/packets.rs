@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lacuna::dsp::SampleRate;
-use lacuna::stream::{Channels, Engine, Format, GapLog, Mark, Settings};
+use lacuna::stream::{Channels, Engine, Format, GapLog, Mark, Mode, Settings};
 
 const PACKET_FRAMES: usize = 160;
 const PACKET_TIME: Duration = Duration::from_millis(10);
@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             ));
         }
         // The packet now holds the audio from 60 ms ago, ready to be played.
-        engine.process(&mut [&mut packet], false);
+        engine.process(&mut [&mut packet], Mode::Playback);
         std::thread::sleep(PACKET_TIME);
     }
     for repair in log.repairs() {

@@ -35,7 +35,7 @@ pub use outcome::{Outcome, Repair, Source, join_channels};
 pub use position::Position;
 #[cfg(feature = "plugin")]
 pub(crate) use realtime::Workers;
-pub use realtime::{Engine, Load, Monitor};
+pub use realtime::{Engine, Load, Mode, Monitor};
 pub use recording::Recording;
 pub use settings::{CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Format, LOOKAHEAD_MS, Settings};
 

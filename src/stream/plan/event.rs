@@ -4,7 +4,8 @@ use crate::stream::{Format, Mark, MarkId, Position, Settings};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Event {
-    Settings(Settings),
+    /// They hold for the gaps that start from this position on.
+    Settings(Position, Settings),
     Mark(MarkId, Mark),
     EndMark(MarkId, Position),
     Jump(Jump),

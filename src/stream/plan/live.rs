@@ -159,8 +159,10 @@ impl Live {
     fn handle(&mut self, event: Event, audio: &dyn Recording) -> Result<(), Error> {
         let planner = &mut self.planner;
         match event {
-            Event::Settings(settings) => {
-                planner.settings.insert(planner.now, settings);
+            Event::Settings(from, settings) => {
+                let from = from.clamp(planner.oldest, planner.now);
+                planner.settings.split_off(&from);
+                planner.settings.insert(from, settings);
                 planner.forget();
             }
             Event::Mark(id, mark) => self.note_mark(id, mark),

@@ -17,6 +17,28 @@ use crate::stream::{Format, FormatError, Mark, MarkId, Observer, Position, Setti
 /// Even a flagged bounce goes on after this long, so that a stuck worker cannot hang the host.
 const OFFLINE_PATIENCE: Duration = Duration::from_secs(120);
 
+/// Whether an [`Engine`] may keep its caller waiting. As a `bool`, it is the host's offline flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// A bounce, which waits for every repair.
+    Offline,
+    /// The host does not say. Once it is more than a second ahead of the clock, it is kept waiting
+    /// for no more than that excess.
+    Unflagged,
+    /// Playback, which never waits.
+    Playback,
+}
+
+impl From<bool> for Mode {
+    fn from(offline: bool) -> Self {
+        if offline {
+            Self::Offline
+        } else {
+            Self::Unflagged
+        }
+    }
+}
+
 /// Delays audio by a fixed latency and repairs its gaps on the way.
 ///
 /// Only [`Engine::new`] and dropping allocate or lock. Outside repairs the output is the input,
@@ -91,7 +113,12 @@ impl Engine {
 
     /// Changes the settings for the gaps that start at the next input sample or later.
     pub fn set(&mut self, settings: Settings) {
-        self.intake.set(settings);
+        self.set_from(self.position(), settings);
+    }
+
+    /// Changes the settings from an earlier `position` on, for the gaps that have no job yet.
+    pub fn set_from(&mut self, position: impl Into<Position>, settings: Settings) {
+        self.intake.set(position.into(), settings);
     }
 
     /// Chooses what is output, with a short fade.
@@ -140,18 +167,24 @@ impl Engine {
 
     /// Replaces a block of any length, one slice for each channel of the format, by the output.
     ///
-    /// It waits for repairs that are due if the caller is `offline`. One that is more than a second
-    /// ahead of the clock is kept waiting for no more than that excess. Otherwise it never waits,
-    /// and uses what the workers have delivered.
-    pub fn process(&mut self, channels: &mut [&mut [f32]], offline: bool) {
+    /// `mode` says whether it waits for the repairs that are due. Otherwise it uses what the workers
+    /// have delivered.
+    pub fn process(&mut self, channels: &mut [&mut [f32]], mode: impl Into<Mode>) {
         let frames = channels
             .iter()
             .map(|samples| samples.len())
             .min()
             .unwrap_or(0);
-        let patience = self.patience(frames);
-        let deadline = self.last_call + if offline { OFFLINE_PATIENCE } else { patience };
-        self.intake.session.patient.store(offline, Release);
+        let (mode, in_hand) = (mode.into(), self.patience(frames));
+        let deadline = match mode {
+            Mode::Offline => self.last_call + OFFLINE_PATIENCE,
+            Mode::Unflagged => self.last_call + in_hand,
+            Mode::Playback => self.last_call,
+        };
+        self.intake
+            .session
+            .patient
+            .store(mode == Mode::Offline, Release);
 
         for first in (0..frames).step_by(CHUNK) {
             let part = first..frames.min(first + CHUNK);

@@ -24,7 +24,8 @@ pub struct Intake {
     /// A change takes effect at the next jump.
     pub format: Format,
     outbox: Outbox,
-    settings: Settings,
+    /// The latest settings, and the clock from which they hold.
+    settings: (Position, Settings),
     /// The settings that the planner has been sent.
     sent_settings: Settings,
     clock: Position,
@@ -67,7 +68,7 @@ impl Intake {
                 unsent_jump: None,
             },
             session,
-            settings: Settings::default(),
+            settings: (Position(0), Settings::default()),
             sent_settings: Settings::default(),
             format,
             clock: Position(0),
@@ -86,8 +87,8 @@ impl Intake {
         self.clock + self.offset
     }
 
-    pub fn set(&mut self, settings: Settings) {
-        self.settings = settings;
+    pub fn set(&mut self, position: Position, settings: Settings) {
+        self.settings = (self.on_clock(position), settings);
     }
 
     pub fn mark(&mut self, mut mark: Mark) -> MarkId {
@@ -171,8 +172,10 @@ impl Intake {
     }
 
     fn send_settings(&mut self) {
-        let (settings, clock) = (self.settings, self.clock);
-        if settings != self.sent_settings && self.outbox.send(clock, Event::Settings(settings)) {
+        let ((from, settings), clock) = (self.settings, self.clock);
+        if settings != self.sent_settings
+            && self.outbox.send(clock, Event::Settings(from, settings))
+        {
             if settings.detect && !self.sent_settings.detect {
                 self.outbox.need(clock);
             }
@@ -220,7 +223,7 @@ impl Outbox {
         }
         self.sent += 1;
         // These matter only to later steps, so they wake no worker.
-        if !matches!(event, Event::Settings(_) | Event::Slide(_)) {
+        if !matches!(event, Event::Settings(..) | Event::Slide(_)) {
             self.need(time);
         }
         true

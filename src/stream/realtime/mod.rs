@@ -13,7 +13,7 @@ mod ring;
 mod session;
 mod workers;
 
-pub use engine::Engine;
+pub use engine::{Engine, Mode};
 pub use load::Load;
 pub use monitor::Monitor;
 #[cfg(test)]

@@ -103,7 +103,6 @@ fn starved_workers_cost_the_repair_that_is_due_and_no_other() {
         two_marks()
             .into_iter()
             .for_each(|mark| _ = rig.engine.mark(mark));
-        // Two blocks are too short to look like a bounce, so the engine does not wait.
         rig.process(&mut audio, 0..11_000, false);
         if !stall_urgent {
             drain(&pools.urgent);

@@ -135,7 +135,12 @@ impl Rig {
             .iter_mut()
             .map(|samples| &mut samples[range.clone()])
             .collect();
-        self.engine.process(&mut block, offline);
+        let mode = if offline {
+            Mode::Offline
+        } else {
+            Mode::Playback
+        };
+        self.engine.process(&mut block, mode);
     }
 
     /// Renders offline and removes the latency. `before_block` gets the engine and the position,
