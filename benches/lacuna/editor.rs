@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lacuna::detect::Kind;
 use lacuna::inpaint::Method;
-use lacuna::plugin::Shared;
+use lacuna::plugin::LacunaParams;
 use lacuna::plugin::editor::Headless;
 use lacuna::stream::{Channels, Gap, Observer, Origin, Outcome, Repair};
 
@@ -20,12 +20,13 @@ const SPACING: i64 = 2_400;
 /// A frame with the timeline zoomed out over 10,000 gaps, at rest and while more arrive.
 pub fn frame(_: Scale) {
     let clip = Clip::music(48_000, 2, 10);
-    let shared = Arc::new(Shared::default());
+    let params = Arc::new(LacunaParams::default());
+    let shared = params.shared.clone();
     let mut reporter = shared.connect(clip.format());
     let mut audio = clip.channels.clone();
     let block: Vec<_> = audio.iter_mut().map(Vec::as_mut_slice).collect();
     for position in (0..GAPS * SPACING).step_by(clip.frames()) {
-        reporter.input(position, true, &block);
+        reporter.input(position.into(), &block, true, true);
     }
     let report = |index: i64| {
         let record = Repair {
@@ -47,7 +48,7 @@ pub fn frame(_: Scale) {
         shared.gap(record, None);
     };
     (0..GAPS).for_each(report);
-    let mut editor = Headless::new(Arc::default(), shared.clone());
+    let mut editor = Headless::new(params);
     editor.zoom_to_fit();
     editor.frame();
     for (name, arriving) in [("at rest", false), ("with a new gap in every frame", true)] {

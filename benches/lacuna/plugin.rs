@@ -9,7 +9,7 @@ use lacuna::stream::{self, Settings};
 
 use crate::Scale;
 use crate::audio::Clip;
-use crate::host::{self, Host};
+use crate::host::{Api, Host};
 use crate::meter::{self, ms};
 
 const RATE_HZ: u32 = 48_000;
@@ -24,7 +24,7 @@ struct Track {
 
 impl Track {
     fn new(clip: &Clip, method: Method) -> Self {
-        let mut host = Host::new(&host::load_bundle());
+        let mut host = Host::new(Api::Clap);
         host.set("Method", method.name());
         host.activate(clip.rate.hz(), clip.channels.len());
         Self {

@@ -12,14 +12,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     Lacuna::filter_state(&mut state);
     if state.params.is_empty() {
-        return assert!(state.fields.is_empty());
+        return assert_eq!(state.fields.len(), 1);
     }
 
     let params = LacunaParams::default();
     params.deserialize_fields(&state.fields);
     for hz in [8_000, 384_000] {
-        let gaps = params.gaps.all(SampleRate::new(hz).unwrap());
-        assert!(gaps.iter().all(|(_, gap)| gap.start < gap.end));
+        let gaps = params.marks.all(SampleRate::new(hz).unwrap());
+        assert!(gaps.iter().all(|mark| mark.gap.start < mark.gap.end));
     }
     state.fields = params.serialize_fields();
     Lacuna::filter_state(&mut state);

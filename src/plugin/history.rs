@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::stream::{Closeup, Repair};
+use super::saved;
+use crate::dsp::SampleRate;
+use crate::stream::{Closeup, Position, Repair};
 
 /// The most gaps held, about 5 MB. Beyond it the oldest are dropped.
 const MAX_RECORDS: usize = 50_000;
@@ -18,13 +20,13 @@ const MAX_CLOSEUP_BYTES: usize = 4 << 20;
 /// A stretch of the timeline that was played without a jump.
 #[derive(Clone, Debug)]
 pub(super) struct Pass {
-    pub span: Range<i64>,
+    pub span: Range<Position>,
     /// When its first sample came in.
     pub began: i64,
 }
 
 /// A gap's channel and start.
-type Key = (usize, i64);
+type Key = (usize, Position);
 
 struct Entry {
     record: Repair,
@@ -34,6 +36,8 @@ struct Entry {
 
 #[derive(Default)]
 pub(super) struct History {
+    /// What the positions count at, once that is known.
+    rate: Option<SampleRate>,
     entries: BTreeMap<Key, Entry>,
     /// The entries that have a close-up, oldest first.
     pictured: VecDeque<Key>,
@@ -52,29 +56,49 @@ impl History {
         self.entries.values().map(|entry| entry.record)
     }
 
+    /// The records at any rate.
+    pub fn records_at(&self, rate: SampleRate) -> impl Iterator<Item = Repair> {
+        let own = self.rate.unwrap_or(rate);
+        self.records().map(move |record| Repair {
+            gap: saved::rescaled(record.gap, own, rate),
+            ..record
+        })
+    }
+
+    pub fn rate(&self) -> Option<SampleRate> {
+        self.rate
+    }
+
+    /// Starts again from these records.
+    pub fn replace(&mut self, records: Vec<Repair>, rate: SampleRate, now: i64) {
+        self.clear();
+        self.rate = Some(rate);
+        records
+            .into_iter()
+            .for_each(|record| self.insert(record, None, now));
+    }
+
     pub fn closeup(&self, record: &Repair) -> Option<Arc<Closeup>> {
-        let entry = self.entries.get(&(record.channel(), record.gap.start.0))?;
+        let entry = self.entries.get(&(record.channel(), record.gap.start))?;
         entry.closeup.clone()
     }
 
     pub fn clear(&mut self) {
         *self = Self {
             revision: self.revision + 1,
+            rate: self.rate,
             ..Self::default()
         };
     }
 
     pub fn insert(&mut self, record: Repair, closeup: Option<Closeup>, now: i64) {
-        let key = (record.channel(), record.gap.start.0);
-        let last = (
-            record.channel(),
-            record.gap.start.0.max(record.gap.end.0 - 1),
-        );
+        let key = (record.channel(), record.gap.start);
+        let last = (record.channel(), record.gap.start.max(record.gap.end - 1));
         let replaced = self
             .entries
-            .range((record.channel(), i64::MIN)..=last)
+            .range((record.channel(), Position(i64::MIN))..=last)
             .rev();
-        let replaced = replaced.take_while(|(at, old)| **at >= key || old.record.gap.end.0 > key.1);
+        let replaced = replaced.take_while(|(at, old)| **at >= key || old.record.gap.end > key.1);
         for key in replaced.map(|(key, _)| *key).collect::<Vec<_>>() {
             self.remove(key);
         }
@@ -100,11 +124,11 @@ impl History {
     /// Drops the gaps that came in again before the time `settled` and were not reported again.
     pub fn drop_stale(&mut self, settled: i64, channels: usize) {
         while let Some(Pass { span, began }) = self.passes.pop_front() {
-            let end = (span.start + settled - began).clamp(span.start, span.end);
-            let came_in = |position| began + position - span.start;
+            let end = (span.start + (settled - began)).clamp(span.start, span.end);
+            let came_in = |position: Position| began + (position - span.start);
             let stale: Vec<_> = (0..channels)
                 .flat_map(|channel| self.entries.range((channel, span.start)..(channel, end)))
-                .filter(|(_, entry)| entry.reported < came_in(entry.record.gap.start.0))
+                .filter(|(_, entry)| entry.reported < came_in(entry.record.gap.start))
                 .map(|(key, _)| *key)
                 .collect();
             stale.into_iter().for_each(|key| self.remove(key));
@@ -193,7 +217,8 @@ mod tests {
             let gap = record(0, start..start + 10, Outcome::Repaired);
             history.insert(gap, None, start + 50);
         }
-        for (span, began) in [(0..1000, 0), (0..500, 1000)] {
+        for (end, began) in [(1000, 0), (500, 1000)] {
+            let span = Position(0)..Position(end);
             history.played(Pass { span, began });
         }
         history.insert(record(0, 200..210, Outcome::Repaired), None, 1250);

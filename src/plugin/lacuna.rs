@@ -6,7 +6,7 @@ use nice_plug::prelude::*;
 
 use super::params::LacunaParams;
 use super::processor::Processor;
-use super::shared::Shared;
+
 use super::timeline::HostTime;
 use super::{editor, state};
 use crate::dsp::SampleRate;
@@ -24,7 +24,7 @@ const fn layout(channels: u32) -> AudioIOLayout {
 #[derive(Default)]
 pub struct Lacuna {
     params: Arc<LacunaParams>,
-    shared: Arc<Shared>,
+
     /// The layout and set-up, while the plugin is active.
     setup: Option<(AudioIOLayout, BufferConfig)>,
     /// Missing at a sample rate that cannot be repaired, where the audio passes unchanged. It
@@ -58,7 +58,8 @@ impl Plugin for Lacuna {
     const EMAIL: &'static str = "";
     const VERSION: &'static str = env!("CARGO_PKG_VERSION");
 
-    /// Stereo comes first, because some hosts use only the first layout.
+    /// Stereo comes first, because some hosts use only the first layout. CLAP hosts store a
+    /// layout's place in the list, so new ones go at the end.
     const AUDIO_IO_LAYOUTS: &'static [AudioIOLayout] = &[
         layout(2),
         layout(1),
@@ -71,6 +72,11 @@ impl Plugin for Lacuna {
         layout(10),
         layout(12),
         layout(16),
+        layout(9),
+        layout(11),
+        layout(13),
+        layout(14),
+        layout(15),
     ];
     const MIDI_INPUT: MidiConfig = MidiConfig::Basic;
     const SAMPLE_ACCURATE_AUTOMATION: bool = true;
@@ -84,15 +90,11 @@ impl Plugin for Lacuna {
     }
 
     fn editor(&mut self, _: AsyncExecutor<Self>) -> Option<Self::Editor> {
-        editor::create(self.params.clone(), self.shared.clone())
+        editor::create(self.params.clone())
     }
 
     fn filter_state(state: &mut PluginState) {
-        if let Err(error) = state::check(state) {
-            nice_error!("Lacuna refused the saved state and kept its settings: {error}");
-            state.params.clear();
-            state.fields.clear();
-        }
+        state::filter(state);
     }
 
     fn activate(
@@ -114,17 +116,19 @@ impl Plugin for Lacuna {
                 };
                 // Threads that were started anew on an audio thread would inherit its priority.
                 let _workers = Workers::shared();
+                let shape = |format: Format| (format.rate(), format.channels());
                 self.processor
-                    .take_if(|processor| processor.format() != format);
-                let new = || Processor::new(format, &self.params, &self.shared);
+                    .take_if(|processor| shape(processor.format()) != shape(format));
+                let new = || Processor::new(format, &self.params);
                 let processor = self.processor.get_or_insert_with(new);
+                processor.set_lookahead(self.lookahead_ms);
                 processor.start(config.max_buffer_size as usize);
                 context.set_latency_samples(format.latency() as u32);
             }
             Err(error) => {
                 nice_error!("Lacuna passes the audio unchanged: {error}");
                 self.processor = None;
-                self.shared.refuse(error);
+                self.params.shared.refuse(error);
                 context.set_latency_samples(0);
             }
         }
@@ -149,7 +153,14 @@ impl Plugin for Lacuna {
         };
         let lookahead_ms = self.params.lookahead.value();
         if std::mem::replace(&mut self.lookahead_ms, lookahead_ms) != lookahead_ms {
-            context.request_restart();
+            // CLAP lets the latency change only in an activation. VST3 hosts may answer the same
+            // request by merely reading the latency again.
+            if context.plugin_api() == PluginApi::Clap {
+                context.request_restart();
+            } else {
+                processor.set_lookahead(lookahead_ms);
+                context.set_latency_samples(processor.format().latency() as u32);
+            }
         }
         let offline = config.process_mode == ProcessMode::Offline;
         let host = HostTime::new(context.transport(), offline, processor.lead());

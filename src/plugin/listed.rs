@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::schedule::Schedule;
-use crate::stream::{Engine, Mark, MarkId};
+use crate::stream::{Engine, Mark, MarkId, Position};
 
 /// If more marks than this overlap, the rest run to their end even when they are deleted.
 const MOST_RUNNING: usize = 256;
@@ -32,9 +32,9 @@ impl Listed {
 
     /// Sends the marks that start in `new`. After an edit or a jump it also sends those that have
     /// started already, and ends those that have left the list.
-    pub fn send(&mut self, engine: &mut Engine, new: Range<i64>) {
-        let position = engine.position().0;
-        self.running.retain(|(_, mark)| mark.gap.end.0 > position);
+    pub fn send(&mut self, engine: &mut Engine, new: Range<Position>) {
+        let position = engine.position();
+        self.running.retain(|(_, mark)| mark.gap.end > position);
         let has_changed = self.schedule.update() | std::mem::take(&mut self.has_jumped);
         let (schedule, running) = (self.schedule.output_buffer(), &mut self.running);
         if !has_changed {

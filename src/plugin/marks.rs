@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use super::MAX_CHANNELS;
 use super::listed::Listed;
 use super::params::LacunaParams;
 use super::remembered::Remembered;
 use crate::dsp::SampleRate;
-use crate::plugin::MAX_CHANNELS;
 use crate::stream::{Channels, Engine, Format, Intent, Mark, MarkId, Position};
 
 /// Known marks are sent this far ahead of the input: further than a crossfade or an extrapolated
@@ -23,6 +23,7 @@ pub(super) struct Moment {
     pub output: Option<i64>,
     pub on_timeline: bool,
     pub offline: bool,
+    pub latency: usize,
     /// The length of the host's blocks: how far off an event at the start of one may be.
     pub block: usize,
     /// Whether the host is known to place automation within its blocks.
@@ -39,7 +40,6 @@ struct Held {
 
 pub(super) struct Marks {
     rate: SampleRate,
-    latency: i64,
     listed: Listed,
     remembered: Remembered,
     /// Where the input last jumped to.
@@ -56,8 +56,8 @@ impl Marks {
     pub fn new(format: Format, params: &LacunaParams) -> Self {
         Self {
             rate: format.rate(),
-            latency: format.latency() as i64,
-            listed: Listed::new(params.gaps.subscribe(format.rate())),
+
+            listed: Listed::new(params.marks.subscribe(format.rate())),
             remembered: Remembered::new(),
             origin: 0,
             sent_until: None,
@@ -131,7 +131,8 @@ impl Marks {
     fn send_known(&mut self, engine: &mut Engine, ahead: Range<i64>, now: Moment) {
         let sent_until = self.sent_until.replace(ahead.end);
         let new = sent_until.unwrap_or(ahead.start)..ahead.end;
-        self.listed.send(engine, new.clone());
+        self.listed
+            .send(engine, Position(new.start)..Position(new.end));
         if now.output.is_some() && !now.offline {
             for (start, channels) in self.remembered.starting_in(new) {
                 engine.mark(self.point(start, channels, now.block));
@@ -156,7 +157,7 @@ impl Marks {
             return Held { channels, open };
         };
         let known = now.on_timeline && self.remembered.note(output, channels, now.block as i64);
-        let leaving = position - self.latency;
+        let leaving = position - now.latency as i64;
         if (now.offline || !known) && leaving >= self.origin {
             engine.mark(self.point(leaving, channels, now.block));
         }

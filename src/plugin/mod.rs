@@ -1,26 +1,29 @@
 //! The VST3 and CLAP plugin.
 
+mod audition;
 mod blocks;
 pub mod editor;
-mod gap_list;
 mod history;
+mod kept;
 mod lacuna;
 mod listed;
+mod mark_list;
 mod marks;
 mod params;
 mod peaks;
+mod preview;
 mod processor;
 mod remembered;
+mod saved;
 mod schedule;
 mod shared;
 mod state;
+mod switches;
 mod timeline;
 
-pub use gap_list::{Action, EditError, GapId, GapList, ListedGap, MAX_GAPS};
 pub use lacuna::Lacuna;
-pub use params::{LacunaParams, Listen, MarkTiming, WindowSize};
-pub use peaks::{BIN_SAMPLES, Peak, Peaks};
-pub use shared::{Reporter, Shared, Status};
+pub use params::LacunaParams;
+pub use shared::{Reporter, Shared};
 
-/// The most channels that the plugin takes. Projects store Mark channel against this range.
-pub const MAX_CHANNELS: usize = 16;
+/// The most channels. Hosts store Mark Channel as a share of this, so it never changes.
+const MAX_CHANNELS: usize = 16;

@@ -4,24 +4,25 @@
 //! order, the ranges and the order of each list never change.
 
 use std::ops::RangeInclusive;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock, Mutex};
 
 use nice_plug::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::sync::Mutex;
 
-use super::gap_list::GapList;
+use super::MAX_CHANNELS;
+use super::mark_list::MarkList;
+use super::shared::Shared;
+use super::state::Version;
 use crate::inpaint::Method;
-use crate::plugin::MAX_CHANNELS;
-use crate::stream::{CROSSFADE_MS, Channels, DEFAULT_LOOKAHEAD_MS, LOOKAHEAD_MS, Settings};
+use crate::stream::{
+    CROSSFADE_MS, Channels, DEFAULT_LOOKAHEAD_MS, LOOKAHEAD_MS, Monitor, Settings,
+};
 
-/// The version of the state format. It rises when an older release would misread the state.
-pub(super) const STATE_VERSION: u32 = 1;
 /// The values of Mark Channel, where 0 means all channels.
-pub(super) const MARK_CHANNELS: RangeInclusive<i32> = 0..=MAX_CHANNELS as i32;
-pub(super) const MARK_LENGTH_MS: RangeInclusive<f32> = 1.0..=500.0;
-pub(super) const PERCENT: RangeInclusive<f32> = 0.0..=100.0;
+const MARK_CHANNELS: RangeInclusive<i32> = 0..=MAX_CHANNELS as i32;
+const MARK_LENGTH_MS: RangeInclusive<f32> = 1.0..=500.0;
+const PERCENT: RangeInclusive<f32> = 0.0..=100.0;
 /// One packet of most voice and streaming codecs.
 const DEFAULT_MARK_LENGTH_MS: f32 = 20.0;
 /// Gives short times most of a control's travel: its middle is at an eighth of the range.
@@ -65,8 +66,8 @@ pub struct WindowSize {
     pub zoom: f32,
 }
 
-static METHOD_NAMES: std::sync::LazyLock<[&str; Method::ALL.len()]> =
-    std::sync::LazyLock::new(|| Method::ALL.map(Method::name));
+static METHOD_NAMES: LazyLock<[&str; Method::ALL.len()]> =
+    LazyLock::new(|| Method::ALL.map(Method::name));
 
 impl Enum for Method {
     fn variants() -> &'static [&'static str] {
@@ -110,7 +111,7 @@ pub struct LacunaParams {
     /// How gaps are rebuilt.
     #[id = "method"]
     pub method: EnumParam<Method>,
-    /// The latency in milliseconds. Each change makes the host restart the plugin.
+    /// The latency in milliseconds.
     #[id = "lookahead"]
     pub lookahead: FloatParam,
     /// The fade on each side of a gap, in milliseconds.
@@ -126,14 +127,19 @@ pub struct LacunaParams {
     #[id = "bypass"]
     pub bypass: BoolParam,
 
-    /// The gaps that the user listed.
+    /// The marks that the user listed.
     #[persist = "gaps"]
-    pub gaps: GapList,
+    pub marks: MarkList,
+    /// What has been played. Its detections are saved.
+    #[persist = "detections"]
+    pub shared: Arc<Shared>,
     /// The editor's size, once the user has chosen one.
     #[persist = "window"]
     pub window: Mutex<Option<WindowSize>>,
     #[persist = "version"]
-    version: AtomicU32,
+    pub(super) version: Version,
+    /// Set by the editor before it changes Listen or Bypass, which are then heard at once.
+    pub(super) switched_by_hand: AtomicBool,
     host_aligns_with_output: bool,
 }
 
@@ -158,9 +164,11 @@ impl Default for LacunaParams {
             texture: percentage("Texture", settings.texture),
             listen: EnumParam::new("Listen", Listen::Output),
             bypass: BoolParam::new("Bypass", false).make_bypass(),
-            gaps: GapList::default(),
+            marks: MarkList::default(),
+            shared: Arc::default(),
             window: Mutex::default(),
-            version: AtomicU32::new(STATE_VERSION),
+            version: Version::default(),
+            switched_by_hand: AtomicBool::new(false),
             host_aligns_with_output: host_aligns_with_output(),
         }
     }
@@ -175,6 +183,15 @@ impl LacunaParams {
             method: self.method.value(),
             crossfade_ms: self.crossfade.value(),
             texture: self.texture.value() / 100.0,
+        }
+    }
+
+    /// What Listen and Bypass select.
+    pub fn monitor(&self) -> Monitor {
+        match (self.bypass.value(), self.listen.value()) {
+            (true, _) => Monitor::Bypass,
+            (false, Listen::Output) => Monitor::Output,
+            (false, Listen::Difference) => Monitor::Difference,
         }
     }
 

@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use crate::plugin::MAX_CHANNELS;
+use super::MAX_CHANNELS;
 
 /// The samples in a bin. Bin `n` starts at position `n * BIN_SAMPLES`.
 pub const BIN_SAMPLES: usize = 256;

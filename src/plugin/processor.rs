@@ -2,47 +2,67 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use nice_plug::prelude::NoteEvent;
 
+use super::MAX_CHANNELS;
+use super::audition::Player;
 use super::blocks::Blocks;
 use super::marks::{Marks, Moment};
-use super::params::{LacunaParams, Listen};
-use super::shared::{Reporter, Shared};
+use super::params::LacunaParams;
+use super::shared::Reporter;
+use super::switches::Switches;
 use super::timeline::{HostTime, Jump, Timeline};
-use crate::plugin::MAX_CHANNELS;
-use crate::stream::{Engine, Format, Monitor};
+use crate::stream::{Engine, Format};
 
-/// The plugin at one rate, layout and Lookahead.
+/// The plugin at one rate and layout.
 pub(super) struct Processor {
     format: Format,
     params: Arc<LacunaParams>,
-    shared: Arc<Shared>,
+
     reporter: Reporter,
     engine: Engine,
     timeline: Timeline,
     blocks: Blocks,
     marks: Marks,
+    switches: Switches,
+    player: Player,
 }
 
 impl Processor {
-    pub fn new(format: Format, params: &Arc<LacunaParams>, shared: &Arc<Shared>) -> Self {
+    pub fn new(format: Format, params: &Arc<LacunaParams>) -> Self {
+        let shared = &params.shared;
         let engine = Engine::new(format, shared.clone());
         shared.watch(engine.load());
         Self {
             format,
             params: params.clone(),
-            shared: shared.clone(),
+
             reporter: shared.connect(format),
             engine,
             timeline: Timeline::default(),
             blocks: Blocks::default(),
             marks: Marks::new(format, params),
+            switches: Switches::new(),
+            player: shared.audition.player(format.rate()),
         }
     }
 
     pub fn format(&self) -> Format {
         self.format
+    }
+
+    /// Takes on another Lookahead, and drops the delayed audio.
+    pub fn set_lookahead(&mut self, ms: f32) {
+        if let Ok(format) = Format::new(self.format.rate(), self.format.channels(), ms)
+            && format != self.format
+        {
+            self.format = format;
+            self.engine = Engine::new(format, self.params.shared.clone());
+            self.reporter.set_latency(format.latency());
+            self.reset();
+        }
     }
 
     /// Gets ready for blocks of up to this length.
@@ -57,10 +77,12 @@ impl Processor {
         self.engine.reset(self.engine.position().0);
         self.timeline.reset();
         self.marks.reset();
+        self.switches.reset();
         self.reporter.stopped();
     }
 
-    /// Replaces a block by the output. The block is cut at each note and where a loop wraps.
+    /// Replaces a block by the output. The block is cut at each note, where a loop wraps and
+    /// where Listen or Bypass switches.
     pub fn process(
         &mut self,
         block: &mut [&mut [f32]],
@@ -78,8 +100,12 @@ impl Processor {
                 self.take_note(note, now);
             }
             let next_note = notes.peek().map_or(length, |note| note.timing() as usize);
-            let wrap = host.until_wrap().map_or(length, |samples| start + samples);
-            let end = length.min(next_note).min(wrap);
+            let cuts = [host.until_wrap(), self.switches.until_next()]
+                .into_iter()
+                .flatten();
+            let end = cuts.fold(length.min(next_note), |end, samples| {
+                end.min(start + samples)
+            });
             self.run(block, start..end, now);
             host.advance(end - start);
             start = end;
@@ -87,6 +113,9 @@ impl Processor {
                 // A note on the sample where the framework split the block comes with the part before.
                 notes.by_ref().for_each(|note| self.take_note(note, now));
             }
+        }
+        if self.player.play(block, !host.playing && !host.offline) {
+            self.params.shared.repaint.request_repaint();
         }
     }
 
@@ -103,28 +132,33 @@ impl Processor {
     fn prepare(&mut self, host: &mut HostTime) -> Moment {
         match self.timeline.follow(host, self.engine.position().0) {
             Some(Jump::To(position)) => self.seek(position),
-            Some(Jump::OffTimeline) => self.seek(self.shared.furthest()),
+            Some(Jump::OffTimeline) => self.seek(self.params.shared.furthest().0),
             Some(Jump::Drift(position)) => self.engine.slide(position),
             None => {}
         }
         self.engine.set(self.params.settings());
-        self.engine.set_monitor(
-            match (self.params.bypass.value(), self.params.listen.value()) {
-                (true, _) => Monitor::Bypass,
-                (false, Listen::Output) => Monitor::Output,
-                (false, Listen::Difference) => Monitor::Difference,
-            },
-        );
+        self.follow_monitor(host);
         let now = Moment {
             output: (host.lead > 0).then(|| host.output(self.engine.position().0)),
             on_timeline: self.timeline.is_on(),
             offline: host.offline,
+            latency: self.format.latency(),
             block: self.blocks.longest(),
             accurate: self.blocks.are_accurate(),
         };
         self.marks
             .follow_parameters(&mut self.engine, &self.params, now);
         now
+    }
+
+    /// Automation is drawn over the input, unless the host aligns it with the output.
+    fn follow_monitor(&mut self, host: &HostTime) {
+        let wanted = self.params.monitor();
+        let by_hand =
+            self.switches.is_new(wanted) && self.params.switched_by_hand.swap(false, Relaxed);
+        let is_drawn = self.timeline.is_on() && host.lead == 0 && !by_hand;
+        let delay = if is_drawn { self.format.latency() } else { 0 };
+        self.engine.set_monitor(self.switches.follow(wanted, delay));
     }
 
     fn seek(&mut self, position: i64) {
@@ -153,9 +187,10 @@ impl Processor {
         }
         let part = &mut part[..self.format.channels()];
         self.timeline.advance(span.len());
+        self.switches.advance(span.len());
         self.marks.advance(&mut self.engine, span.len(), now);
         self.reporter
-            .input(self.engine.position().0, now.on_timeline, part);
+            .input(self.engine.position(), part, now.on_timeline, now.offline);
         self.engine.process(part, now.offline);
     }
 }

@@ -4,16 +4,21 @@
 //! The workers and the editor share a lock that the audio thread never takes.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use nice_plug::params::persist::PersistentField;
 use nice_plug_egui::RepaintNotifier;
 use parking_lot::{Mutex, MutexGuard};
 
+use super::audition::Audition;
 use super::history::{History, Pass};
+use super::kept::{Kept, Writer};
 use super::peaks::{PeakWriter, Peaks};
-use crate::dsp::UnsupportedRate;
-use crate::stream::{Closeup, Format, Load, Observer, Repair};
+use super::preview;
+use super::saved::{self, SavedDetection};
+use crate::dsp::{SampleRate, UnsupportedRate};
+use crate::stream::{Closeup, Format, LOOKAHEAD_MS, Load, Observer, Origin, Position, Repair};
 
 /// How often the editor is asked to draw while audio flows: 30 frames a second.
 const REPAINT_MS: f32 = 33.0;
@@ -30,10 +35,10 @@ pub struct Status {
     /// Set if the audio passes unchanged because of the host's sample rate.
     pub unsupported: Option<UnsupportedRate>,
     /// The end of the latest input on the timeline. What is heard is one latency earlier.
-    pub position: i64,
+    pub position: Position,
     /// The furthest that `position` has been. Audio that comes in while the transport is stopped
     /// is placed after this, where it hides nothing.
-    pub furthest: i64,
+    pub furthest: Position,
     /// Whether the transport is rolling.
     pub playing: bool,
     /// The time that workers have spent on this instance in its present format.
@@ -46,12 +51,17 @@ pub struct Status {
 #[derive(Default)]
 pub struct Shared {
     /// The input's waveform.
-    pub peaks: Peaks,
+    pub(super) peaks: Peaks,
+    /// The input itself.
+    pub(super) kept: Arc<Kept>,
+    pub(super) audition: Arc<Audition>,
     /// Raised whenever something here changes.
-    pub repaint: RepaintNotifier,
+    pub(super) repaint: RepaintNotifier,
     position: AtomicI64,
     furthest: AtomicI64,
     playing: AtomicBool,
+    /// In samples. It may differ from that of the format, since it changes on the audio thread.
+    latency: AtomicUsize,
     /// The number of samples processed so far.
     clock: AtomicI64,
     locked: Mutex<Locked>,
@@ -71,9 +81,13 @@ impl Shared {
     pub fn status(&self) -> Status {
         let locked = self.locked.lock();
         Status {
-            format: locked.format,
+            format: locked.format.and_then(|format| {
+                let ms = format.rate().ms(self.latency.load(Relaxed));
+                let ms = ms.clamp(*LOOKAHEAD_MS.start(), *LOOKAHEAD_MS.end());
+                Format::new(format.rate(), format.channels(), ms).ok()
+            }),
             unsupported: locked.unsupported,
-            position: self.position.load(Relaxed),
+            position: Position(self.position.load(Relaxed)),
             furthest: self.furthest(),
             playing: self.playing.load(Relaxed),
             worker_time: locked.load.busy(),
@@ -87,9 +101,9 @@ impl Shared {
     }
 
     /// Each gap as it was last played, in order of start and then of channel.
-    pub fn records(&self) -> Vec<Repair> {
-        let mut records: Vec<_> = self.up_to_date().history.records().collect();
-        records.sort_by_key(|record| record.gap.start.0);
+    pub fn records(&self, rate: SampleRate) -> Vec<Repair> {
+        let mut records: Vec<_> = self.up_to_date().history.records_at(rate).collect();
+        records.sort_by_key(|record| record.gap.start);
         records
     }
 
@@ -104,26 +118,31 @@ impl Shared {
         self.repaint.request_repaint();
     }
 
-    /// Starts a stream. What was played before is kept unless the rate or the channels changed.
+    /// Starts a stream. The records stay, at their times, and the audio is forgotten.
     pub fn connect(self: &Arc<Self>, format: Format) -> Reporter {
         let (producer, consumer) = rtrb::RingBuffer::new(QUEUED_PASSES);
         let mut locked = self.up_to_date();
-        let shape = |format: Format| (format.rate(), format.channels());
-        if locked.format.map(shape) != Some(shape(format)) {
-            locked.history.clear();
-            self.peaks.reset(format.channels());
-            self.position.store(0, Relaxed);
-            self.furthest.store(0, Relaxed);
+        let (rate, began) = (format.rate(), self.clock.load(Relaxed));
+        if locked.history.rate() != Some(rate) {
+            let records = locked.history.records_at(rate).collect();
+            locked.history.replace(records, rate, began);
         }
+        self.peaks.reset(format.channels());
+        self.position.store(0, Relaxed);
+        self.furthest.store(0, Relaxed);
+        self.latency.store(format.latency(), Relaxed);
         (locked.format, locked.unsupported) = (Some(format), None);
         locked.passes = Some(consumer);
         self.repaint.request_repaint();
-        let began = self.clock.load(Relaxed);
         Reporter {
             shared: Arc::clone(self),
             peaks: PeakWriter::default(),
+            kept: self.kept.start(format),
             passes: producer,
-            pass: Pass { span: 0..0, began },
+            pass: Pass {
+                span: Position(0)..Position(0),
+                began,
+            },
             repaint_samples: format.rate().samples(REPAINT_MS) as i64,
             next_repaint: began,
         }
@@ -138,8 +157,8 @@ impl Shared {
         self.repaint.request_repaint();
     }
 
-    pub(super) fn furthest(&self) -> i64 {
-        self.furthest.load(Relaxed)
+    pub(super) fn furthest(&self) -> Position {
+        Position(self.furthest.load(Relaxed))
     }
 
     fn up_to_date(&self) -> MutexGuard<'_, Locked> {
@@ -149,7 +168,7 @@ impl Shared {
             while let Ok(pass) = passes.pop() {
                 locked.history.played(pass);
             }
-            let delay = format.latency() + format.rate().samples(REPORT_DELAY_MS);
+            let delay = self.latency.load(Relaxed) + format.rate().samples(REPORT_DELAY_MS);
             let settled = self.clock.load(Relaxed) - delay as i64;
             locked.history.drop_stale(settled, format.channels());
         }
@@ -160,15 +179,59 @@ impl Shared {
 impl Observer for Shared {
     fn gap(&self, record: Repair, closeup: Option<Closeup>) {
         let now = self.clock.load(Relaxed);
-        self.up_to_date().history.insert(record, closeup, now);
+        let mut locked = self.up_to_date();
+        locked.history.insert(record, closeup, now);
+        let format = locked.format;
+        drop(locked);
+        if let Some(format) = format {
+            self.kept
+                .spare(preview::heard_span(record.gap, format.rate()));
+        }
         self.repaint.request_repaint();
     }
 }
+
+impl PersistentField<'_, Detections> for Arc<Shared> {
+    fn set(&self, Detections(saved): Detections) {
+        let read: Vec<_> = saved.iter().filter_map(SavedDetection::read).collect();
+        let mut locked = self.up_to_date();
+        let first_rate = read.first().map(|(_, rate)| *rate);
+        let Some(rate) = locked.format.map(|format| format.rate()).or(first_rate) else {
+            return locked.history.clear();
+        };
+        let records = read.into_iter().map(|(record, saved_at)| Repair {
+            gap: saved::rescaled(record.gap, saved_at, rate),
+            ..record
+        });
+        locked
+            .history
+            .replace(records.collect(), rate, self.clock.load(Relaxed));
+    }
+
+    fn map<F: Fn(&Detections) -> R, R>(&self, read: F) -> R {
+        let locked = self.up_to_date();
+        let (rate, records) = (
+            locked.history.rate(),
+            Vec::from_iter(locked.history.records()),
+        );
+        drop(locked);
+        let detected = records
+            .into_iter()
+            .filter(|record| record.gap.origin != Origin::Marked && saved::is_storable(record.gap));
+        let saved = detected.filter_map(|record| Some(SavedDetection::new(record, rate?)));
+        read(&Detections(saved.collect()))
+    }
+}
+
+/// What a project keeps of [`Shared`].
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Detections(Vec<SavedDetection>);
 
 /// The audio thread's end of [`Shared`]. It never locks or allocates.
 pub struct Reporter {
     shared: Arc<Shared>,
     peaks: PeakWriter,
+    kept: Writer,
     passes: rtrb::Producer<Pass>,
     /// What has been played since the last pass was queued.
     pass: Pass,
@@ -177,8 +240,15 @@ pub struct Reporter {
 }
 
 impl Reporter {
-    /// Reports a block of input. The silence of a stopped transport is not shown.
-    pub fn input(&mut self, position: i64, playing: bool, block: &[&mut [f32]]) {
+    /// Reports a block of input. The silence of a stopped transport is not shown. A
+    /// caller that is `offline` may have to wait.
+    pub fn input(
+        &mut self,
+        position: Position,
+        block: &[&mut [f32]],
+        playing: bool,
+        offline: bool,
+    ) {
         let length = block.first().map_or(0, |samples| samples.len()) as i64;
         // Only this thread writes, so plain loads and stores do, and they cost far less.
         let now = self.shared.clock.load(Relaxed);
@@ -198,17 +268,23 @@ impl Reporter {
         }
         let shared = &*self.shared;
         if shown {
-            self.pass.span.end += length;
-            self.peaks.write(&shared.peaks, position, block);
-            shared.position.store(position + length, Relaxed);
+            self.pass.span.end = position + length;
+            self.kept.write(position, block, offline);
+            self.peaks.write(&shared.peaks, position.0, block);
+            shared.position.store((position + length).0, Relaxed);
             let furthest = shared.furthest().max(position + length);
-            shared.furthest.store(furthest, Relaxed);
+            shared.furthest.store(furthest.0, Relaxed);
         }
         if shared.playing.load(Relaxed) != playing || repaint_due {
             shared.playing.store(playing, Relaxed);
             self.next_repaint = now + self.repaint_samples;
             shared.repaint.request_repaint();
         }
+    }
+
+    /// Reports a new latency, in samples.
+    pub fn set_latency(&self, samples: usize) {
+        self.shared.latency.store(samples, Relaxed);
     }
 
     /// Reports that no more input may come for a while.
@@ -238,8 +314,8 @@ impl Drop for Reporter {
 mod tests {
     use super::*;
     use crate::detect::Kind;
-    use crate::dsp::SampleRate;
-    use crate::stream::{Channels, Gap, Origin, Outcome};
+
+    use crate::stream::{Channels, Gap, Outcome};
 
     fn connect(shared: &Arc<Shared>, hz: u32) -> Reporter {
         shared.connect(Format::new(SampleRate::new(hz).unwrap(), 1, 100.0).unwrap())
@@ -248,7 +324,7 @@ mod tests {
     /// Plays 20,000 samples and reports each gap one latency after its start.
     fn play(shared: &Shared, reporter: &mut Reporter, gap_starts: &[i64]) {
         for position in (0..20_000).step_by(100) {
-            reporter.input(position, true, &[&mut [0.5; 100]]);
+            reporter.input(Position(position), &[&mut [0.5; 100]], true, true);
             if gap_starts.contains(&(position - 800)) {
                 let record = Repair::new(
                     Gap {
@@ -271,29 +347,28 @@ mod tests {
         let mut reporter = connect(&shared, 8000);
         play(&shared, &mut reporter, &[1000, 5000, 9000]);
         play(&shared, &mut reporter, &[1000, 5000, 9000]);
-        assert_eq!(shared.records().len(), 3);
+        assert_eq!(starts(&shared, 8000), [1000, 5000, 9000]);
         let revision = shared.revision();
         play(&shared, &mut reporter, &[5000]);
-        reporter.input(20_000, false, &[&mut [0.0; 100]]);
+        reporter.input(Position(20_000), &[&mut [0.0; 100]], false, true);
         assert_ne!(shared.revision(), revision);
-        let starts: Vec<_> = shared
-            .records()
-            .iter()
-            .map(|repair| repair.gap.start.0)
-            .collect();
-        assert_eq!(starts, [5000]);
+        assert_eq!(starts(&shared, 8000), [5000]);
     }
 
     #[test]
-    fn only_a_new_rate_or_layout_clears_the_view() {
-        let shared = Arc::default();
+    fn detections_are_saved_and_keep_their_time_at_another_rate() {
+        let (shared, loaded) = (Arc::default(), Arc::<Shared>::default());
         play(&shared, &mut connect(&shared, 8000), &[1000]);
-        let mut reporter = connect(&shared, 8000);
-        reporter.input(0, false, &[&mut [0.0; 10_000]]);
-        assert_eq!(shared.status().position, 20_000);
-        assert!(shared.peaks.get(0, 3).unwrap().max > 0.49);
-        assert_eq!(shared.records().len(), 1);
-        connect(&shared, 16_000);
-        assert_eq!((shared.records().len(), shared.peaks.get(0, 3)), (0, None));
+        let json = shared.map(|saved| serde_json::to_string(saved).unwrap());
+        loaded.set(serde_json::from_str(&json).unwrap());
+        let rate = SampleRate::new(8000).unwrap();
+        assert_eq!(loaded.records(rate), shared.records(rate));
+        connect(&loaded, 16_000);
+        assert_eq!(starts(&loaded, 16_000), [2000]);
+    }
+
+    fn starts(shared: &Shared, hz: u32) -> Vec<i64> {
+        let records = shared.records(SampleRate::new(hz).unwrap());
+        records.iter().map(|record| record.gap.start.0).collect()
     }
 }

@@ -1,46 +1,89 @@
-//! Checks saved state before any of it is applied, so that it loads whole or not at all.
+//! Brings saved state up to date and checks it before any of it is applied, so that it loads whole
+//! or not at all.
 
 use std::ops::RangeInclusive;
 
+use nice_plug::params::persist::PersistentField;
 use nice_plug::plugin::ParamValue;
 use nice_plug::prelude::*;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 
-use super::gap_list::{MAX_GAPS, SavedGap};
-use super::params::{
-    LacunaParams, Listen, MARK_CHANNELS, MARK_LENGTH_MS, MarkTiming, PERCENT, STATE_VERSION,
-    WindowSize,
-};
-use crate::inpaint::Method;
-use crate::stream::{CROSSFADE_MS, LOOKAHEAD_MS};
+use super::mark_list::MAX_MARKS;
+use super::params::{LacunaParams, WindowSize};
+use super::saved::{SavedDetection, SavedMark};
 
+/// The version of the format. It rises when an older release would misread the state.
+const VERSION: u32 = 2;
 /// Wider than any screen, in points.
 const WINDOW_SIDE: RangeInclusive<f32> = 1.0..=16_384.0;
 const WINDOW_ZOOM: RangeInclusive<f32> = 0.1..=10.0;
 
 /// Why saved state was refused.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(super) enum StateError {
-    #[error("it has version {0}, but this release reads version {STATE_VERSION}")]
-    Version(u32),
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+enum StateError {
+    #[error("a newer Lacuna saved it: it has version {0}, and this one reads up to {VERSION}")]
+    Newer(u32),
     #[error("`{0}` is missing or damaged")]
     Damaged(String),
 }
 
-/// Accepts state only if this release understands all of it.
-pub(super) fn check(state: &PluginState) -> Result<(), StateError> {
-    let version = field(state, "version", |_: &u32| true)?;
-    if version != STATE_VERSION {
-        return Err(StateError::Version(version));
+/// The field that is saved as the format's version. It is also the only way from [`filter`], which
+/// sees no instance, to the editor: in place of a number it may be loaded with why state was refused.
+#[derive(Default)]
+pub struct Version {
+    pub refusal: Mutex<Option<String>>,
+}
+
+impl PersistentField<'_, serde_json::Value> for Version {
+    fn set(&self, value: serde_json::Value) {
+        *self.refusal.lock() = value.as_str().map(str::to_owned);
     }
-    for (id, ..) in LacunaParams::default().param_map() {
-        let value = state.params.get(&id);
-        if !value.is_some_and(|value| is_valid(&id, value)) {
+
+    fn map<F: Fn(&serde_json::Value) -> R, R>(&self, read: F) -> R {
+        read(&VERSION.into())
+    }
+}
+
+/// Leaves state that is complete and sound, or else only the reason why it is not.
+pub fn filter(state: &mut PluginState) {
+    if let Err(error) = upgrade(state).and_then(|()| check(state)) {
+        nice_error!("Lacuna refused the saved state and kept its settings: {error}");
+        let reason = serde_json::Value::from(error.to_string());
+        state.params.clear();
+        state.fields = [("version".to_owned(), reason.to_string())].into();
+    }
+}
+
+fn upgrade(state: &mut PluginState) -> Result<(), StateError> {
+    match field(state, "version", |version: &u32| *version > 0)? {
+        1 => drop(
+            state
+                .fields
+                .insert("detections".to_owned(), "[]".to_owned()),
+        ),
+        VERSION => {}
+        newer => return Err(StateError::Newer(newer)),
+    }
+    Ok(())
+}
+
+/// A parameter that is missing gets its default.
+fn check(state: &mut PluginState) -> Result<(), StateError> {
+    let defaults = LacunaParams::default();
+    for (id, param, _) in defaults.param_map() {
+        // SAFETY: `defaults` owns the parameter.
+        let (default, is_valid) = unsafe { describe(param, state.params.get(&id)) };
+        if !is_valid {
             return Err(StateError::Damaged(id));
         }
+        state.params.entry(id).or_insert(default);
     }
-    field(state, "gaps", |gaps: &Vec<SavedGap>| {
-        gaps.len() <= MAX_GAPS && gaps.iter().all(SavedGap::is_valid)
+    field(state, "gaps", |marks: &Vec<SavedMark>| {
+        marks.len() <= MAX_MARKS && marks.iter().all(|mark| mark.read().is_some())
+    })?;
+    field(state, "detections", |found: &Vec<SavedDetection>| {
+        found.iter().all(|detection| detection.read().is_some())
     })?;
     field(state, "window", |window: &Option<WindowSize>| {
         window.is_none_or(|size| {
@@ -63,22 +106,38 @@ fn field<T: DeserializeOwned>(
         .ok_or_else(|| StateError::Damaged(name.to_owned()))
 }
 
-/// The framework stores whatever value it reads, in range or not.
-fn is_valid(id: &str, value: &ParamValue) -> bool {
-    match (id, value) {
-        ("mark" | "detect" | "bypass", ParamValue::Bool(_)) => true,
-        ("mark-channel", ParamValue::I32(number)) => MARK_CHANNELS.contains(number),
-        ("mark-length", ParamValue::F32(ms)) => MARK_LENGTH_MS.contains(ms),
-        ("lookahead", ParamValue::F32(ms)) => LOOKAHEAD_MS.contains(ms),
-        ("crossfade", ParamValue::F32(ms)) => CROSSFADE_MS.contains(ms),
-        ("sensitivity" | "texture", ParamValue::F32(percent)) => PERCENT.contains(percent),
-        ("mark-timing", ParamValue::String(name)) => is_variant::<MarkTiming>(name),
-        ("method", ParamValue::String(name)) => is_variant::<Method>(name),
-        ("listen", ParamValue::String(name)) => is_variant::<Listen>(name),
-        _ => false,
+/// A parameter's value as it would be saved, and whether it can take `saved`: the framework stores
+/// whatever it reads, in range or not. The parameter may be changed.
+///
+/// # Safety
+/// The parameter must be alive.
+unsafe fn describe(param: ParamPtr, saved: Option<&ParamValue>) -> (ParamValue, bool) {
+    // SAFETY: The caller keeps the parameter alive.
+    unsafe {
+        let (value, range) = (
+            param.unmodulated_plain_value(),
+            param.preview_plain(0.0)..=param.preview_plain(1.0),
+        );
+        let default = match param {
+            ParamPtr::FloatParam(_) => ParamValue::F32(value),
+            ParamPtr::IntParam(_) => ParamValue::I32(value as i32),
+            ParamPtr::BoolParam(_) => ParamValue::Bool(value > 0.5),
+            ParamPtr::EnumParam(list) => ParamValue::String(
+                (*list)
+                    .unmodulated_plain_id()
+                    .unwrap_or_default()
+                    .to_owned(),
+            ),
+        };
+        let is_valid = match (param, saved) {
+            (_, None) | (ParamPtr::BoolParam(_), Some(ParamValue::Bool(_))) => true,
+            (ParamPtr::FloatParam(_), Some(ParamValue::F32(value))) => range.contains(value),
+            (ParamPtr::IntParam(_), Some(&ParamValue::I32(value))) => {
+                range.contains(&(value as f32))
+            }
+            (ParamPtr::EnumParam(list), Some(ParamValue::String(id))) => (*list).set_from_id(id),
+            _ => false,
+        };
+        (default, is_valid)
     }
-}
-
-fn is_variant<T: Enum>(name: &str) -> bool {
-    T::ids().is_some_and(|ids| ids.contains(&name))
 }

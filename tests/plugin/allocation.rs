@@ -57,9 +57,8 @@ fn calls_during(work: impl FnOnce()) -> usize {
     CALLS.get() - before
 }
 
-#[test]
-fn processing_neither_allocates_nor_frees() {
-    let mut host = bouncing(&[]);
+fn processing_neither_allocates_nor_frees(api: Api) {
+    let mut host = bouncing(api, &[]);
     assert!(
         calls_during(|| _ = host.save()) > 20,
         "the bundle's calls are not being counted"
@@ -96,3 +95,5 @@ fn processing_neither_allocates_nor_frees() {
         }
     }
 }
+
+in_both_formats!(processing_neither_allocates_nor_frees,);

@@ -1,13 +1,31 @@
-//! The bundled CLAP plugin, driven as a host drives it.
+//! The bundled plugin, driven as a host drives it.
 
 #![cfg(feature = "plugin")]
 #![allow(clippy::single_range_in_vec_init, reason = "these are lists of gaps")]
+
+/// Makes two tests of each function that takes an [`Api`].
+macro_rules! in_both_formats {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            #[test]
+            fn clap() {
+                super::$name(super::Api::Clap);
+            }
+
+            #[test]
+            fn vst3() {
+                super::$name(super::Api::Vst3);
+            }
+        }
+    )*};
+}
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod allocation;
 mod basics;
 #[path = "../host/mod.rs"]
 mod host;
+mod hosts;
 mod marks;
 mod state;
 mod stress;
@@ -16,7 +34,7 @@ mod transport;
 use std::ops::Range;
 use std::time::Duration;
 
-use host::{Event, Host};
+use host::{Api, Event, Host};
 use lacuna::dsp::SampleRate;
 use lacuna::stream::{self, Format, Mark, Settings};
 use serde_json::{Value, json};
@@ -53,8 +71,8 @@ fn damaged<const N: usize>(gaps: [Range<usize>; N]) -> Audio {
 }
 
 /// An active stereo instance that is bouncing, with these parameters set.
-fn bouncing(parameters: &[(&str, &str)]) -> Host {
-    let mut host = Host::new(&host::load_bundle());
+fn bouncing(api: Api, parameters: &[(&str, &str)]) -> Host {
+    let mut host = Host::new(api);
     parameters
         .iter()
         .for_each(|(name, text)| host.set(name, text));
@@ -64,8 +82,8 @@ fn bouncing(parameters: &[(&str, &str)]) -> Host {
 }
 
 /// The same with nothing repaired but marks, and no sample changed beside them.
-fn marks_only() -> Host {
-    bouncing(&[("Detect", "Off"), ("Crossfade", "0")])
+fn marks_only(api: Api) -> Host {
+    bouncing(api, &[("Detect", "Off"), ("Crossfade", "0")])
 }
 
 impl Host {
@@ -132,6 +150,21 @@ impl Host {
         let state = self.edited_state(|state| state["fields"]["gaps"] = gaps.to_string().into());
         assert!(self.load(&state));
     }
+}
+
+/// Playback does not wait for the workers, and how soon they are done is up to the machine. So this
+/// repeats a `pass` with ever longer pauses after each block, until its output is as expected.
+#[track_caller]
+fn assert_plays(expected: &Audio, mut pass: impl FnMut(Duration) -> Audio) {
+    let mut pauses = (1..10).map(|doublings| Duration::from_millis(1 << doublings));
+    assert!(pauses.any(|pause| pass(pause) == *expected));
+}
+
+/// A number from the kernel's account of this process or thread, where there is one.
+fn status(whose: &str, name: &str) -> Option<usize> {
+    let status = std::fs::read_to_string(format!("/proc/{whose}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(name))?;
+    line.split_whitespace().next()?.parse().ok()
 }
 
 /// What the library makes of the input with the default Lookahead.

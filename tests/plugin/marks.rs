@@ -7,9 +7,8 @@ use super::*;
 const GAP: Range<usize> = 9001..9321;
 const REPAIRED: [(usize, usize); 1] = [(GAP.start, GAP.end)];
 
-#[test]
-fn a_sample_accurate_mark_is_exact_even_beside_the_edge_of_damage() {
-    let (mut host, input) = (marks_only(), damaged([GAP, 15_350..15_700]));
+fn a_sample_accurate_mark_is_exact_even_beside_the_edge_of_damage(api: Api) {
+    let (mut host, input) = (marks_only(api), damaged([GAP, 15_350..15_700]));
     // The second starts with a block, and the host is known to be accurate by then.
     let events = host.automation([9011..9300, 60 * BLOCK..15_690]);
     let output = host.render(&input, &events);
@@ -27,19 +26,17 @@ fn a_sample_accurate_mark_is_exact_even_beside_the_edge_of_damage() {
     );
 }
 
-#[test]
-fn automation_that_is_read_once_a_block_snaps_to_the_damage() {
+fn automation_that_is_read_once_a_block_snaps_to_the_damage(api: Api) {
     let input = damaged([GAP]);
     for blocks in [36..37, 35..36, 35..37] {
-        let mut host = marks_only();
+        let mut host = marks_only(api);
         let events = host.automation([blocks.start * BLOCK..blocks.end * BLOCK]);
         assert_changes(&input, &host.render(&input, &events), &REPAIRED);
     }
 }
 
-#[test]
-fn mark_channel_can_change_while_mark_is_on() {
-    let (mut host, input) = (marks_only(), damaged([GAP]));
+fn mark_channel_can_change_while_mark_is_on(api: Api) {
+    let (mut host, input) = (marks_only(api), damaged([GAP]));
     host.set("Mark Channel", "2");
     let mut events = host.automation([GAP]);
     events.insert(1, (9100, host.change("Mark Channel", "1")));
@@ -48,8 +45,7 @@ fn mark_channel_can_change_while_mark_is_on() {
     assert_eq!(changes(&input[1], &output[1]), [(GAP.start, 9100)]);
 }
 
-#[test]
-fn a_note_marks_its_length_in_the_channel_of_its_key() {
+fn a_note_marks_its_length_in_the_channel_of_its_key(api: Api) {
     use Event::{NoteOff, NoteOn};
     let input = damaged([GAP, 15_000..15_200, 20_000..20_100]);
     let events = [
@@ -64,7 +60,7 @@ fn a_note_marks_its_length_in_the_channel_of_its_key() {
         (20_100, NoteOff(60)),
         (20_100, NoteOff(3)),
     ];
-    let output = marks_only().render(&input, &events);
+    let output = marks_only(api).render(&input, &events);
     assert_eq!(
         changes(&input[0], &output[0]),
         [REPAIRED[0], (15_000, 15_100)]
@@ -75,16 +71,14 @@ fn a_note_marks_its_length_in_the_channel_of_its_key() {
     );
 }
 
-#[test]
-fn a_note_without_length_takes_the_damage_near_it() {
+fn a_note_without_length_takes_the_damage_near_it(api: Api) {
     let input = damaged([GAP]);
     let events = [(9050, Event::NoteOn(0)), (9050, Event::NoteOff(0))];
-    assert_changes(&input, &marks_only().render(&input, &events), &REPAIRED);
+    assert_changes(&input, &marks_only(api).render(&input, &events), &REPAIRED);
 }
 
-#[test]
-fn mark_held_on_for_long_changes_nothing_after_its_release() {
-    let (mut host, input) = (marks_only(), tones(2, 10 * LENGTH));
+fn mark_held_on_for_long_changes_nothing_after_its_release(api: Api) {
+    let (mut host, input) = (marks_only(api), tones(2, 10 * LENGTH));
     let events = host.automation([5001..9 * LENGTH]);
     let output = host.render(&input, &events);
     assert!(output.concat().iter().all(|sample| sample.abs() < 1.0));
@@ -106,13 +100,15 @@ fn output_aligned_pass(host: &mut Host, input: &Audio, mark: Option<Range<usize>
     host.render(input, &events.unwrap_or_default())
 }
 
-#[test]
-fn with_output_timing_a_bounce_takes_the_end_from_the_damage_or_from_mark_length() {
-    let mut host = bouncing(&[
-        ("Detect", "Off"),
-        ("Mark Timing", "Output"),
-        ("Mark Length", "10"),
-    ]);
+fn with_output_timing_a_bounce_takes_the_end_from_the_damage_or_from_mark_length(api: Api) {
+    let mut host = bouncing(
+        api,
+        &[
+            ("Detect", "Off"),
+            ("Mark Timing", "Output"),
+            ("Mark Length", "10"),
+        ],
+    );
     let input = damaged([GAP]);
     let output = output_aligned_pass(&mut host, &input, Some(GAP.start..9020));
     assert_restored(&output);
@@ -135,51 +131,24 @@ fn with_output_timing_a_bounce_takes_the_end_from_the_damage_or_from_mark_length
 
 #[test]
 fn with_output_timing_playback_remembers_a_mark_for_one_pass_and_a_bounce_does_not() {
-    let (mut host, input) = (marks_only(), damaged([GAP]));
+    let (mut host, input) = (marks_only(Api::Clap), damaged([GAP]));
     host.set("Mark Timing", "Output");
     let bounce = output_aligned_pass(&mut host, &input, Some(GAP));
     assert_changes(&input, &bounce, &REPAIRED);
     host.set_offline(false);
-    for (mark, expected) in [
-        (Some(GAP), &bounce),
-        (None, &bounce),
-        (None, &input),
-        (Some(GAP), &bounce),
-    ] {
-        assert_changes(expected, &output_aligned_pass(&mut host, &input, mark), &[]);
-    }
+    assert_plays(&bounce, |pause| {
+        output_aligned_pass(&mut host, &input, Some(GAP));
+        host.seek(-(LATENCY as i64));
+        host.render_at(&input, BLOCK, &[], pause)
+    });
+    assert_changes(&input, &output_aligned_pass(&mut host, &input, None), &[]);
+    output_aligned_pass(&mut host, &input, Some(GAP));
     host.set_offline(true);
     assert_changes(&input, &output_aligned_pass(&mut host, &input, None), &[]);
 }
 
-#[test]
-fn with_output_timing_real_time_playback_repairs_from_the_second_pass() {
-    let latency = 28_800;
-    let mut host = bouncing(&[
-        ("Detect", "Off"),
-        ("Mark Timing", "Output"),
-        ("Lookahead", "1800"),
-    ]);
-    let input: Audio = damaged([3001..3200])
-        .iter()
-        .map(|samples| samples[..5000].to_vec())
-        .collect();
-    let events = host.automation([3001 + latency..3200 + latency]);
-    let mut pass = |offline, pause| {
-        host.set_offline(offline);
-        host.seek(-(latency as i64));
-        host.render_at(&input, BLOCK, &events, pause)
-    };
-    let real_time = Duration::from_secs(BLOCK as u64) / RATE_HZ;
-    pass(false, real_time);
-    let second = pass(false, real_time);
-    assert_restored(&second);
-    assert_changes(&second, &pass(true, Duration::ZERO), &[]);
-}
-
-#[test]
-fn a_note_counts_on_the_sample_of_a_parameter_change() {
-    let (mut host, input) = (marks_only(), damaged([GAP]));
+fn a_note_counts_on_the_sample_of_a_parameter_change(api: Api) {
+    let (mut host, input) = (marks_only(api), damaged([GAP]));
     let change = host.change("Mark Length", "30");
     let events = [
         (GAP.start, Event::NoteOn(0)),
@@ -189,3 +158,14 @@ fn a_note_counts_on_the_sample_of_a_parameter_change() {
     ];
     assert_changes(&input, &host.render(&input, &events), &REPAIRED);
 }
+
+in_both_formats!(
+    a_sample_accurate_mark_is_exact_even_beside_the_edge_of_damage,
+    automation_that_is_read_once_a_block_snaps_to_the_damage,
+    mark_channel_can_change_while_mark_is_on,
+    a_note_marks_its_length_in_the_channel_of_its_key,
+    a_note_without_length_takes_the_damage_near_it,
+    mark_held_on_for_long_changes_nothing_after_its_release,
+    with_output_timing_a_bounce_takes_the_end_from_the_damage_or_from_mark_length,
+    a_note_counts_on_the_sample_of_a_parameter_change,
+);

@@ -4,14 +4,14 @@ use super::*;
 
 /// As the first release wrote it. Every later one must read it.
 const VERSION_1: &[u8] = include_bytes!("state-1.json");
+const VERSION_2: &[u8] = include_bytes!("state-2.json");
 
 fn parsed(state: &[u8]) -> Value {
     serde_json::from_slice(state).unwrap()
 }
 
-#[test]
-fn version_1_loads_while_active_and_asks_for_its_lookahead() {
-    let (mut host, input) = (bouncing(&[]), damaged([9001..9321]));
+fn version_1_loads_whole_while_active(api: Api) {
+    let (mut host, input) = (bouncing(api, &[]), damaged([9001..9321]));
     assert!(host.load(VERSION_1));
     let values: Vec<_> = host
         .parameters()
@@ -21,29 +21,64 @@ fn version_1_loads_while_active_and_asks_for_its_lookahead() {
     let expected = "Off|2|Input|35.0 ms|Off|70%|a-spain-mod|250 ms|0.0 ms|10%|Output|Off";
     assert_eq!(values.join("|"), expected);
 
+    host.activate(RATE_HZ, 2);
+    assert_eq!(host.latency(), 4000);
     let output = host.render(&input, &[]);
     assert_eq!(changes(&input[0], &output[0]), []);
     assert_eq!(changes(&input[1], &output[1]), [(9001, 9321)]);
-    assert!(host.restart_requested());
-    host.activate(RATE_HZ, 2);
-    assert_eq!(host.latency(), 4000);
 }
 
-#[test]
-fn state_round_trips_through_another_instance_at_another_rate() {
-    let (mut first, mut second) = (bouncing(&[]), Host::new(&host::load_bundle()));
+fn state_round_trips_through_another_instance_at_another_rate(api: Api) {
+    let (mut first, mut second) = (bouncing(api, &[]), Host::new(api));
     assert!(first.load(VERSION_1));
     first.activate(44_100, 2);
     assert!(second.load(&first.save()));
     assert_eq!(second.parameters(), first.parameters());
+    let mut expected = parsed(VERSION_1);
+    expected["fields"]["version"] = "2".into();
+    expected["fields"]["detections"] = "[]".into();
     for part in ["params", "fields"] {
-        assert_eq!(parsed(&second.save())[part], parsed(VERSION_1)[part]);
+        assert_eq!(parsed(&second.save())[part], expected[part]);
     }
 }
 
-#[test]
-fn the_ends_of_every_range_load_again() {
-    let mut host = bouncing(&[]);
+fn version_2_loads_whole(api: Api) {
+    let mut host = Host::new(api);
+    assert!(host.load(VERSION_2));
+    host.activate(48_000, 2);
+    for part in ["params", "fields"] {
+        assert_eq!(parsed(&host.save())[part], parsed(VERSION_2)[part]);
+    }
+}
+
+fn a_missing_parameter_gets_its_default_and_an_unknown_one_is_passed_over(api: Api) {
+    let mut host = bouncing(api, &[]);
+    let defaults = host.parameters();
+    assert!(host.load(VERSION_1));
+    let state = host.edited_state(|state| state["params"] = json!({"unheard-of": {"bool": true}}));
+    assert!(host.load(&state));
+    assert_eq!(host.parameters(), defaults);
+}
+
+fn detections_come_back_with_the_project(api: Api) {
+    let (mut host, mut reopened) = (bouncing(api, &[]), Host::new(api));
+    host.render(&damaged([9001..9321]), &[]);
+    assert!(reopened.load(&host.save()));
+    reopened.activate(RATE_HZ, 2);
+    let state = parsed(&reopened.save());
+    let found = parsed(state["fields"]["detections"].as_str().unwrap().as_bytes());
+    assert_eq!(found.as_array().unwrap().len(), 2);
+    let [start, end, kind, outcome] =
+        ["start", "end", "kind", "outcome"].map(|name| &found[1][name]);
+    assert_eq!(
+        json!([start, end, kind, outcome]),
+        json!([9001, 9321, "zeros", "repaired"])
+    );
+    assert!(found[1]["confidence"].as_f64() > Some(0.5));
+}
+
+fn the_ends_of_every_range_load_again(api: Api) {
+    let mut host = bouncing(api, &[]);
     for end in [0.0, 1.0] {
         for (id, ..) in host.parameters() {
             host.queue(0, Event::Parameter(id, end));
@@ -54,16 +89,14 @@ fn the_ends_of_every_range_load_again() {
     }
 }
 
-#[test]
-fn damaged_or_newer_state_is_refused_whole() {
-    let mut host = bouncing(&[("Sensitivity", "33")]);
+fn damaged_or_newer_state_is_refused_whole(api: Api) {
+    let mut host = bouncing(api, &[("Sensitivity", "33")]);
     host.list(100..200, "ignore");
     let before = host.save();
     let stored = String::from_utf8(VERSION_1.to_vec()).unwrap();
     for (good, bad) in [
-        (r#""version": "1""#, r#""version": "2""#),
+        (r#""version": "1""#, r#""version": "3""#),
         (r#""version": "1","#, ""),
-        (r#""bypass": {"bool": false},"#, ""),
         (r#"{"bool": false}"#, r#"{"f32": 1.0}"#),
         ("250.0", "4001.0"),
         ("35.0", "1e39"),
@@ -89,9 +122,8 @@ fn damaged_or_newer_state_is_refused_whole() {
     assert_eq!(host.save(), before);
 }
 
-#[test]
-fn mutated_state_loads_whole_or_not_at_all() {
-    let (mut host, mut random) = (bouncing(&[]), fastrand::Rng::with_seed(3));
+fn mutated_state_loads_whole_or_not_at_all(api: Api) {
+    let (mut host, mut random) = (bouncing(api, &[]), fastrand::Rng::with_seed(3));
     let defaults = host.save();
     for _ in 0..2000 {
         let mut state = VERSION_1.to_vec();
@@ -100,10 +132,21 @@ fn mutated_state_loads_whole_or_not_at_all() {
         assert!(host.load(&defaults));
         if host.load(&state) {
             let loaded = parsed(&host.save());
-            assert_eq!(loaded["params"]["detect"]["bool"], false);
+            assert_ne!(loaded["params"], parsed(&defaults)["params"]);
             assert_ne!(loaded["fields"]["gaps"], "[]");
         } else {
             assert_eq!(host.save(), defaults);
         }
     }
 }
+
+in_both_formats!(
+    version_1_loads_whole_while_active,
+    state_round_trips_through_another_instance_at_another_rate,
+    version_2_loads_whole,
+    a_missing_parameter_gets_its_default_and_an_unknown_one_is_passed_over,
+    detections_come_back_with_the_project,
+    the_ends_of_every_range_load_again,
+    damaged_or_newer_state_is_refused_whole,
+    mutated_state_loads_whole_or_not_at_all,
+);

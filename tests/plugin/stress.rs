@@ -8,6 +8,7 @@ const LOOKAHEADS: [&str; 4] = ["5", "20", "100", "300"];
 
 /// A host that acts at random, and the output that it expects.
 struct Session {
+    api: Api,
     host: Host,
     random: fastrand::Rng,
     /// The first channel's samples in the delay line.
@@ -16,16 +17,20 @@ struct Session {
 }
 
 impl Session {
-    fn new(seed: u64) -> Self {
+    fn new(api: Api, seed: u64) -> Self {
         // Only the second channel is ever marked, so the first must come through untouched.
-        let mut host = bouncing(&[
-            ("Detect", "Off"),
-            ("Mark Channel", "2"),
-            ("Lookahead", "100"),
-        ]);
+        let mut host = bouncing(
+            api,
+            &[
+                ("Detect", "Off"),
+                ("Mark Channel", "2"),
+                ("Lookahead", "100"),
+            ],
+        );
         host.set("Method", "a-spain-mod");
         let (random, states) = (fastrand::Rng::with_seed(seed), vec![host.save()]);
         let mut session = Self {
+            api,
             host,
             random,
             delayed: VecDeque::new(),
@@ -82,7 +87,7 @@ impl Session {
             }
             _ => self.play_block(),
         }
-        if self.host.restart_requested() && self.random.bool() {
+        if self.host.requests().take_restart() && self.random.bool() {
             self.restart();
         }
     }
@@ -130,36 +135,39 @@ impl Session {
             self.host.queue(self.random.usize(..length), event);
         }
         let finite = |sample: &f32| if sample.is_finite() { *sample } else { 0.0 };
-        self.delayed.extend(audio[0].iter().map(finite));
+        let (input, latency) = (audio[0].clone(), self.host.latency());
         self.host.process(&mut audio, 0..length);
+        if self.host.latency() != latency {
+            assert_eq!(
+                self.api,
+                Api::Vst3,
+                "only VST3 lets the latency change while active"
+            );
+            self.expect_silence();
+        }
+        self.delayed.extend(input.iter().map(finite));
         assert!(audio.iter().flatten().all(|sample| sample.is_finite()));
         let expected: Vec<_> = self.delayed.drain(..length).collect();
         assert_eq!(changes(&expected, &audio[0]), []);
     }
 }
 
-#[test]
-fn any_sequence_of_host_actions_gives_finite_aligned_audio_that_is_untouched_outside_repairs() {
-    for seed in 0..6 {
+fn any_sequence_of_host_actions_gives_finite_aligned_audio_that_is_untouched_outside_repairs(
+    api: Api,
+) {
+    for seed in 0..3 {
         println!("seed {seed}");
-        let mut session = Session::new(seed);
+        let mut session = Session::new(api, seed);
         (0..300).for_each(|_| session.act());
 
         // Whatever went before, the next dropout is repaired.
         let mut host = session.host;
-        assert!(host.load(&bouncing(&[]).save()));
+        assert!(host.load(&bouncing(api, &[]).save()));
         host.set_offline(true);
         host.transport = None;
         host.activate(RATE_HZ, 2);
         assert_restored(&host.render(&damaged([9001..9321]), &[]));
     }
-}
-
-/// A number from the kernel's account of this process, where there is one.
-fn process_status(name: &str) -> Option<usize> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix(name))?;
-    line.split_whitespace().next()?.parse().ok()
 }
 
 #[test]
@@ -181,11 +189,11 @@ fn a_thousand_instances_with_repairs_in_flight_leave_nothing_behind() {
         );
     }
 
-    let threads = process_status("Threads:");
-    let (bundle, input) = (host::load_bundle(), tones(2, 1400));
+    let threads = status("self", "Threads:");
+    let input = tones(2, 1400);
     let cycles = |count: usize| {
         for cycle in 0..count {
-            let mut host = Host::new(&bundle);
+            let mut host = Host::new([Api::Clap, Api::Vst3][cycle % 2]);
             host.set("Lookahead", "100");
             host.activate(RATE_HZ, 2);
             // The job is planned 1,017 samples after the gap's start, and is not due by the end.
@@ -197,7 +205,7 @@ fn a_thousand_instances_with_repairs_in_flight_leave_nothing_behind() {
                 Duration::from_micros(cycle as u64 % 10 * 100),
             );
         }
-        process_status("VmRSS:").unwrap_or(0)
+        status("self", "VmRSS:").unwrap_or(0)
     };
     let (early_kb, late_kb) =
         std::thread::scope(|scope| scope.spawn(|| (cycles(200), cycles(800))).join().unwrap());
@@ -205,12 +213,18 @@ fn a_thousand_instances_with_repairs_in_flight_leave_nothing_behind() {
         late_kb < early_kb + 16_000,
         "memory grew from {early_kb} to {late_kb} kB"
     );
-    drop(bundle);
+
     // The kernel counts a thread for a moment after it has been joined.
-    std::thread::sleep(Duration::from_millis(200));
-    assert_eq!(process_status("Threads:"), threads);
+    for _ in (0..10_000).take_while(|_| status("self", "Threads:") != threads) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    assert_eq!(status("self", "Threads:"), threads);
     // A host's thread that ends later still runs the library's clean-up.
     if let Ok(mapped) = std::fs::read_to_string("/proc/self/maps") {
         assert!(mapped.contains("Lacuna.clap"));
     }
 }
+
+in_both_formats!(
+    any_sequence_of_host_actions_gives_finite_aligned_audio_that_is_untouched_outside_repairs,
+);

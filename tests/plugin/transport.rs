@@ -22,9 +22,8 @@ fn join(parts: &[Audio]) -> Audio {
     (0..parts[0].len()).map(channel).collect()
 }
 
-#[test]
-fn a_listed_gap_is_repaired_in_every_pass_of_a_loop_and_after_a_seek_into_it() {
-    let (mut host, timeline) = (marks_only(), damaged([GAP]));
+fn a_listed_gap_is_repaired_in_every_pass_of_a_loop_and_after_a_seek_into_it(api: Api) {
+    let (mut host, timeline) = (marks_only(api), damaged([GAP]));
     host.list(GAP, "repair");
     let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     for span in [6000..12_000, 6000..12_000, 9101..12_000, 12_500..LENGTH] {
@@ -44,9 +43,8 @@ fn a_listed_gap_is_repaired_in_every_pass_of_a_loop_and_after_a_seek_into_it() {
     assert_changes(&part(&output, 0..6000), &part(&output, 6000..12_000), &[]);
 }
 
-#[test]
-fn with_output_timing_the_input_wraps_at_the_end_of_a_loop_before_the_position_does() {
-    let (mut host, timeline) = (marks_only(), damaged([GAP]));
+fn with_output_timing_the_input_wraps_at_the_end_of_a_loop_before_the_position_does(api: Api) {
+    let (mut host, timeline) = (marks_only(api), damaged([GAP]));
     host.set("Mark Timing", "Output");
     host.list(GAP, "repair");
     host.transport.as_mut().unwrap().looped = Some(6000..18_000);
@@ -62,37 +60,38 @@ fn with_output_timing_the_input_wraps_at_the_end_of_a_loop_before_the_position_d
     assert_changes(&part(&timeline, 6000..18_000), &pass(), &[(3001, 3321)]);
 }
 
-#[test]
-fn an_ignored_gap_is_left_alone() {
+fn an_ignored_gap_is_left_alone(api: Api) {
     let (mut host, input) = (
-        bouncing(&[("Crossfade", "0")]),
+        bouncing(api, &[("Crossfade", "0")]),
         damaged([GAP, 15_000..15_200]),
     );
     host.list(15_000..15_200, "ignore");
     assert_changes(&input, &host.render(&input, &[]), &REPAIRED);
 }
 
-#[test]
-fn a_listed_label_snaps_to_the_damage() {
+fn a_listed_label_snaps_to_the_damage(api: Api) {
     let input = damaged([GAP]);
     for (drawn, action) in [(8900..9400, "rough"), (9100..9120, "point")] {
-        let mut host = marks_only();
+        let mut host = marks_only(api);
         host.list(drawn, action);
         assert_changes(&input, &host.render(&input, &[]), &REPAIRED);
     }
 }
 
-#[test]
-fn input_to_a_stopped_host_is_repaired_but_not_by_the_list() {
-    let (mut host, input) = (bouncing(&[("Crossfade", "0")]), damaged([GAP]));
+fn input_to_a_stopped_host_is_repaired_but_not_by_the_list(api: Api) {
+    let (mut host, input) = (bouncing(api, &[("Crossfade", "0")]), damaged([GAP]));
+    let expected = host.render(&input, &[]);
+    assert_changes(&input, &expected, &REPAIRED);
     host.list(4000..4500, "repair");
     host.set_offline(false);
     host.transport.as_mut().unwrap().playing = false;
-    assert_changes(&input, &host.render(&input, &[]), &REPAIRED);
+    assert_plays(&expected, |pause| {
+        host.activate(RATE_HZ, 2);
+        host.render_at(&input, BLOCK, &[], pause)
+    });
 }
 
-#[test]
-fn without_a_moving_position_the_timeline_counts_from_each_reset() {
+fn without_a_moving_position_the_timeline_counts_from_each_reset(api: Api) {
     let input = damaged([GAP]);
     let stuck = host::Transport {
         position: 0,
@@ -100,7 +99,7 @@ fn without_a_moving_position_the_timeline_counts_from_each_reset() {
         looped: None,
     };
     for transport in [None, Some(stuck)] {
-        let mut host = marks_only();
+        let mut host = marks_only(api);
         host.list(GAP, "repair");
         host.transport = transport;
         for _ in 0..2 {
@@ -110,9 +109,8 @@ fn without_a_moving_position_the_timeline_counts_from_each_reset() {
     }
 }
 
-#[test]
-fn a_listed_gap_keeps_its_time_at_another_rate() {
-    let mut host = marks_only();
+fn a_listed_gap_keeps_its_time_at_another_rate(api: Api) {
+    let mut host = marks_only(api);
     host.list(GAP, "repair");
     host.activate(2 * RATE_HZ, 2);
     let input = damaged([2 * GAP.start..2 * GAP.end]);
@@ -123,9 +121,8 @@ fn a_listed_gap_keeps_its_time_at_another_rate() {
     );
 }
 
-#[test]
-fn a_gap_that_leaves_the_list_while_it_plays_ends_there() {
-    let (mut host, input) = (marks_only(), damaged([4000..5000]));
+fn a_gap_that_leaves_the_list_while_it_plays_ends_there(api: Api) {
+    let (mut host, input) = (marks_only(api), damaged([4000..5000]));
     host.list(4000..20_000, "repair");
     let first = host.feed(&part(&input, 0..5000), BLOCK, &[], Duration::ZERO);
     host.list(40_000..40_001, "repair");
@@ -133,3 +130,27 @@ fn a_gap_that_leaves_the_list_while_it_plays_ends_there() {
     let output = part(&join(&[first, rest]), LATENCY..LENGTH);
     assert_changes(&part(&input, 0..LENGTH - LATENCY), &output, &[(4000, 5000)]);
 }
+
+#[test]
+fn a_full_list_of_overlapping_marks_is_one_gap() {
+    let (mut host, input) = (marks_only(Api::Clap), damaged([GAP]));
+    let mark = |index: usize| {
+        let start = GAP.start + index % 300;
+        json!({"start": start, "end": start + 21, "rate": RATE_HZ, "channel": 0, "action": "repair"})
+    };
+    let marks = Value::from_iter((0..100_000).map(mark)).to_string();
+    let state = host.edited_state(|state| state["fields"]["gaps"] = marks.into());
+    assert!(host.load(&state));
+    assert_changes(&input, &host.render(&input, &[]), &REPAIRED);
+}
+
+in_both_formats!(
+    a_listed_gap_is_repaired_in_every_pass_of_a_loop_and_after_a_seek_into_it,
+    with_output_timing_the_input_wraps_at_the_end_of_a_loop_before_the_position_does,
+    an_ignored_gap_is_left_alone,
+    a_listed_label_snaps_to_the_damage,
+    input_to_a_stopped_host_is_repaired_but_not_by_the_list,
+    without_a_moving_position_the_timeline_counts_from_each_reset,
+    a_listed_gap_keeps_its_time_at_another_rate,
+    a_gap_that_leaves_the_list_while_it_plays_ends_there,
+);

@@ -1,6 +1,7 @@
-//! A copy of nice-plug with the fixes in `nice-plug.patch`, which only the bundles are built with.
+//! Copies of the plugin framework's crates with the fixes in `*.patch`, which only the bundles are
+//! built with.
 //!
-//! The patch adds no API, so everything else builds with the published crate.
+//! The patches add no API, so everything else builds with the published crates.
 
 use std::collections::HashMap;
 use std::fs;
@@ -11,20 +12,31 @@ use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
 
 use crate::project::{self, Project};
 
-const PATCH: &str = include_str!("../nice-plug.patch");
+const PATCHES: [(&str, &str); 2] = [
+    ("nice-plug", include_str!("../nice-plug.patch")),
+    ("baseview", include_str!("../baseview.patch")),
+];
 
-/// Brings the copy up to date and returns its folder. Files that are right already are not
-/// written, so that cargo has nothing to rebuild.
-pub fn patched(project: &Project) -> Result<PathBuf> {
-    let package = project.package("nice-plug")?;
+/// Brings the copies up to date and returns their folders.
+pub fn patched(project: &Project) -> Result<Vec<PathBuf>> {
+    let copies = PATCHES
+        .iter()
+        .map(|(name, patch)| copy(project, name, patch));
+    copies.collect()
+}
+
+/// Files that are right already are not written, so that cargo has nothing to rebuild.
+fn copy(project: &Project, name: &str, patch: &str) -> Result<PathBuf> {
+    let package = project.package(name)?;
     let source = package
         .manifest_path
         .parent()
-        .context("nice-plug has no folder")?;
+        .context("the crate has no folder")?;
     let copy = project
         .target()
-        .join(format!("patched/nice-plug-{}", package.version));
-    let mut patched = apply(source.as_std_path())?;
+        .join(format!("patched/{name}-{}", package.version));
+    let mut patched =
+        apply(patch, source.as_std_path()).with_context(|| format!("cannot patch {name}"))?;
     for (file, relative) in project::files(source.as_std_path())? {
         let contents = patched
             .remove(&relative)
@@ -39,9 +51,9 @@ pub fn patched(project: &Project) -> Result<PathBuf> {
 }
 
 /// The new contents of each file that the patch changes.
-fn apply(source: &Path) -> Result<HashMap<PathBuf, Vec<u8>>> {
+fn apply(patch: &str, source: &Path) -> Result<HashMap<PathBuf, Vec<u8>>> {
     let mut patched = HashMap::new();
-    for file in PatchSet::parse(PATCH, ParseOptions::unidiff()) {
+    for file in PatchSet::parse(patch, ParseOptions::unidiff()) {
         let file = file?;
         let (FileOperation::Modify { original, .. }, Some(patch)) =
             (file.operation().strip_prefix(1), file.patch().as_text())
@@ -49,7 +61,7 @@ fn apply(source: &Path) -> Result<HashMap<PathBuf, Vec<u8>>> {
             bail!("the patch may only change existing text files");
         };
         let text = diffy::apply(&fs::read_to_string(source.join(&*original))?, patch)
-            .with_context(|| format!("the patch does not fit nice-plug's {original}"))?;
+            .with_context(|| format!("the patch does not fit {original}"))?;
         patched.insert(PathBuf::from(&*original), text.into_bytes());
     }
     Ok(patched)

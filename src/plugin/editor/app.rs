@@ -3,34 +3,35 @@
 use std::sync::Arc;
 
 use egui::scroll_area::ScrollSource;
-use egui::{EventFilter, Id, Key, Modifiers, Rect, ScrollArea, Sense, Ui, Vec2, vec2};
+use egui::{Id, Rect, ScrollArea, Ui, Vec2, vec2};
 
 use super::closeup::CloseupPanel;
 use super::controls::{self, Host};
 use super::exchange::{self, Direction, Exchange};
 use super::gaps::{Command, Gaps};
 use super::header::{self, Header};
+use super::keys;
 use super::list::{self, GapTable};
 use super::notices::Notices;
+use super::review::Review;
 use super::theme::{self, GUTTER};
 use super::timeline::Timeline;
 use super::widgets::{self, Card};
-use crate::plugin::MAX_CHANNELS;
-use crate::plugin::{LacunaParams, Shared};
+use crate::plugin::{LacunaParams, MAX_CHANNELS};
 
 /// The window's size when it first opens, in points.
-pub const DEFAULT_SIZE: Vec2 = vec2(1120.0, 700.0);
+pub const DEFAULT_SIZE: Vec2 = vec2(1160.0, 740.0);
 /// The smallest size at which everything fits, in points.
-pub const LEAST_SIZE: Vec2 = vec2(940.0, 600.0);
+pub const LEAST_SIZE: Vec2 = vec2(1060.0, 640.0);
 /// The timeline's share of the height between header and controls, for mono and for 16 channels.
-const TIMELINE_SHARES: [f32; 2] = [0.44, 0.58];
+const TIMELINE_SHARES: [f32; 2] = [0.4, 0.54];
 const LEAST_TIMELINE_HEIGHT: f32 = 140.0;
 
 /// Everything in the window, independent of how it reaches the screen.
 pub struct App {
     pub params: Arc<LacunaParams>,
     pub gaps: Gaps,
-    shared: Arc<Shared>,
+    pub review: Review,
     header: Header,
     notices: Notices,
     pub timeline: Timeline,
@@ -40,11 +41,11 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(params: Arc<LacunaParams>, shared: Arc<Shared>) -> Self {
+    pub fn new(params: Arc<LacunaParams>) -> Self {
         Self {
-            gaps: Gaps::new(params.clone(), shared.clone()),
+            gaps: Gaps::new(params.clone()),
+            review: Review::new(params.clone()),
             params,
-            shared,
             header: Header::default(),
             notices: Notices::default(),
             timeline: Timeline::default(),
@@ -79,7 +80,9 @@ impl App {
         let host = Host::of(ui.ctx());
         let host = &mut host.lock();
         gaps.refresh();
-        let selected = gaps.selected().map(|index| gaps.rows[index].region);
+        self.review.update(gaps);
+
+        let selected = gaps.selected_row().map(|row| row.gap);
 
         ui.painter().rect_filled(window, 0, theme::BACKDROP);
 
@@ -93,11 +96,12 @@ impl App {
         let share = egui::lerp(TIMELINE_SHARES[0]..=TIMELINE_SHARES[1], crowding);
         let timeline_bottom = (space.top() + share * space.height()).round();
 
-        self.notices
+        let noticed = self
+            .notices
             .show(&mut part(ui, "notices"), &mut space, gaps, params, host);
         let timeline_height = (timeline_bottom - space.top()).max(LEAST_TIMELINE_HEIGHT);
         let timeline = take_top(&mut space, timeline_height);
-        let list_width = (0.39 * space.width())
+        let list_width = (0.38 * space.width())
             .round()
             .clamp(list::WIDTH + 2.0 * widgets::PADDING, 560.0);
         let (closeup, list) = space.split_left_right_at_x(space.right() - list_width);
@@ -109,11 +113,14 @@ impl App {
                 &mut part(ui, "timeline"),
                 timeline,
                 gaps,
-                &self.shared.peaks,
+                &params.shared,
+                self.review.playhead(),
             ),
-            self.closeup.show(&mut part(ui, "close-up"), closeup, gaps),
+            self.closeup
+                .show(&mut part(ui, "close-up"), closeup, gaps, &mut self.review),
             self.gap_list(&mut part(ui, "list"), list),
-            self.shortcuts(ui),
+            keys::handle(ui, &mut self.gaps, &mut self.review),
+            noticed,
         ];
         for command in commands.into_iter().flatten() {
             self.notices.message = self
@@ -123,18 +130,17 @@ impl App {
                 .map(|error| Err(format!("Refused: {error}.")));
             ui.ctx().request_repaint();
         }
-        if let Some(message) = self.exchange.show(ui, &mut self.gaps, &self.params) {
+        if let Some(message) = self.exchange.advance(&mut self.gaps, &self.params) {
             self.notices.message = Some(message);
+            ui.ctx().request_repaint();
         }
         if std::mem::take(&mut self.gaps.is_unannounced) {
             host.announce_change(&self.params.lookahead);
         }
-        let now_selected = self
-            .gaps
-            .selected()
-            .map(|index| self.gaps.rows[index].region);
-        if let Some(region) = now_selected.filter(|_| now_selected != selected) {
-            self.timeline.reveal(region);
+        self.review.update(&self.gaps);
+        let now_selected = self.gaps.selected_row().map(|row| row.gap);
+        if let Some(gap) = now_selected.filter(|_| now_selected != selected) {
+            self.timeline.reveal(gap);
         }
     }
 
@@ -143,7 +149,11 @@ impl App {
         let gaps = &mut self.gaps;
         let left = &mut widgets::from_left(ui, bar);
         left.label(widgets::title("Gaps"));
-        left.label(egui::RichText::new(gaps.rows.len().to_string()).font(theme::strong(12.5)));
+        let count = match (gaps.shown.len(), gaps.rows.len()) {
+            (shown, all) if shown < all => format!("{shown} of {all}"),
+            (_, all) => all.to_string(),
+        };
+        left.label(egui::RichText::new(count).font(theme::strong(12.5)));
 
         let right = &mut widgets::from_right(ui, bar);
         right.spacing_mut().item_spacing.x = 4.0;
@@ -155,7 +165,7 @@ impl App {
                 "Forget what was played",
                 "Empties the log and the counts. Your marks stay.",
             ) {
-                self.shared.clear_records();
+                self.params.shared.clear_records();
             }
             if widgets::button(
                 ui,
@@ -172,14 +182,15 @@ impl App {
             .rows
             .iter()
             .any(|row| exchange::exported(row).is_some());
-        if widgets::button(
-            right,
-            ready && exportable,
-            "Export",
-            "Save the gaps as a marker file.",
-        ) {
-            self.exchange.open(Direction::Export);
-        }
+        right.add_enabled_ui(ready && exportable, |ui| {
+            ui.menu_button("Export", |ui| {
+                for (layout, name) in exchange::LAYOUTS {
+                    if widgets::button(ui, true, name, "Save every gap that is not ignored.") {
+                        self.exchange.open(Direction::Export(layout));
+                    }
+                }
+            });
+        });
         if widgets::button(
             right,
             ready,
@@ -206,63 +217,6 @@ impl App {
             command = Some(Command::Undo);
         }
         self.table.show(ui, body, gaps).or(command)
-    }
-
-    /// Keys count only while something here has the focus. Otherwise the host gets them too, and
-    /// Delete would remove a region of the user's as well as a mark.
-    fn shortcuts(&mut self, ui: &Ui) -> Option<Command> {
-        if self.exchange.is_open() {
-            return None;
-        }
-        let response = ui.interact(
-            Rect::ZERO,
-            Id::unique("keys"),
-            Sense::focusable_noninteractive(),
-        );
-        let filter = EventFilter {
-            horizontal_arrows: true,
-            vertical_arrows: true,
-            escape: true,
-            tab: false,
-        };
-        let had_focus = ui.memory_mut(|memory| {
-            memory.set_focus_lock_filter(response.id, filter);
-            let had_focus = memory.has_focus(response.id);
-            if memory.focused().is_none() {
-                memory.request_focus(response.id);
-            }
-            had_focus
-        });
-        if !had_focus || ui.ctx().any_popup_open() || ui.input(|input| input.pointer.any_down()) {
-            return None;
-        }
-        let pressed = |modifiers, key| ui.input_mut(|input| input.consume_key(modifiers, key));
-        let plain = |key| pressed(Modifiers::NONE, key);
-        let gaps = &mut self.gaps;
-        let step = isize::from(plain(Key::ArrowDown)) - isize::from(plain(Key::ArrowUp));
-        if step != 0 {
-            let index = gaps
-                .selected()
-                .map(|index| index.saturating_add_signed(step));
-            if let Some(row) = gaps.rows.get(index.or(gaps.latest()).unwrap_or(0)) {
-                gaps.select(Some(row.region));
-            }
-        }
-        if plain(Key::Escape) {
-            gaps.select(None);
-        }
-        let row = gaps
-            .selected()
-            .map(|index| gaps.rows[index])
-            .filter(|row| row.is_editable());
-        if pressed(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z) {
-            Some(Command::Redo)
-        } else if pressed(Modifiers::COMMAND, Key::Z) {
-            Some(Command::Undo)
-        } else {
-            row.filter(|_| plain(Key::Delete) || plain(Key::Backspace))
-                .map(Command::Delete)
-        }
     }
 }
 

@@ -4,11 +4,11 @@ use egui::{
     Align2, Color32, CursorIcon, Painter, PointerButton, Rangef, Rect, Response, Stroke, pos2, vec2,
 };
 
-use super::gaps::{Command, Region, Row, State};
+use super::gaps::{Command, Row, State, length_text};
 use super::theme;
 use super::view::Axis;
 use crate::dsp::SampleRate;
-use crate::stream::Channels;
+use crate::stream::{Channels, Gap, Position};
 
 /// How near the pointer has to be to an edge, in points.
 pub const REACH: f32 = 5.0;
@@ -28,7 +28,7 @@ pub enum Grip {
 impl Grip {
     /// The part of `row` that is at `x`, if it can be dragged.
     pub fn on(row: Row, axis: Axis, x: f32) -> Option<Self> {
-        let Rangef { min, max } = axis.range(row.region.span());
+        let Rangef { min, max } = axis.range(row.gap.span());
         if !row.is_editable() || max - min < LEAST_WIDTH {
             return None;
         }
@@ -54,8 +54,8 @@ impl Grip {
 #[derive(Clone, Copy, Debug)]
 pub struct Drag {
     pub grip: Grip,
-    from: i64,
-    to: i64,
+    from: Position,
+    to: Position,
 }
 
 impl Drag {
@@ -93,8 +93,8 @@ impl Drag {
         let drag = slot.take()?;
         let dropped = context.input(|input| input.pointer.primary_released());
         (dropped && drag.to != drag.from).then(|| match drag.row() {
-            Some(row) => Command::Reshape(row, drag.region()),
-            None => Command::Add(drag.region()),
+            Some(row) => Command::Reshape(row, drag.gap()),
+            None => Command::Add(drag.gap()),
         })
     }
 
@@ -106,31 +106,25 @@ impl Drag {
     }
 
     /// Where the gap would be if it were dropped now. An edge may cross the other.
-    pub fn region(&self) -> Region {
+    pub fn gap(&self) -> Gap {
         let shift = self.to - self.from;
         let (channels, a, b) = match self.grip {
-            Grip::Start(Row { region, .. }) => (region.channels, region.start + shift, region.end),
-            Grip::End(Row { region, .. }) => (region.channels, region.start, region.end + shift),
-            Grip::Body(Row { region, .. }) => {
-                (region.channels, region.start + shift, region.end + shift)
-            }
+            Grip::Start(Row { gap, .. }) => (gap.channels, gap.start + shift, gap.end),
+            Grip::End(Row { gap, .. }) => (gap.channels, gap.start, gap.end + shift),
+            Grip::Body(Row { gap, .. }) => (gap.channels, gap.start + shift, gap.end + shift),
             Grip::Blank(channels) => (channels, self.from, self.to),
         };
         let start = a.min(b);
-        Region {
-            channels,
-            start,
-            end: a.max(b).max(start + 1),
-        }
+        Gap::marked(channels, start..a.max(b).max(start + 1))
     }
 
     /// Draws the gap in its new place, with its length.
     pub fn paint(&self, painter: &Painter, axis: Axis, heights: Rangef, rate: SampleRate) {
-        let (region, colour) = (self.region(), State::Pending.colour());
-        let rect = Rect::from_x_y_ranges(axis.range(region.span()), heights);
+        let (gap, colour) = (self.gap(), State::Pending.colour());
+        let rect = Rect::from_x_y_ranges(axis.range(gap.span()), heights);
         painter.rect_filled(rect, 0, colour.gamma_multiply(0.2));
         paint_handles(painter, rect, colour);
-        let text = painter.layout_no_wrap(region.length_text(rate), theme::SMALL, theme::BACKDROP);
+        let text = painter.layout_no_wrap(length_text(gap, rate), theme::SMALL, theme::BACKDROP);
         let place = Align2::CENTER_TOP.anchor_size(rect.center_top() + vec2(0.0, 4.0), text.size());
         painter.rect_filled(place.expand2(vec2(5.0, 2.0)), theme::RADIUS, colour);
         painter.galley(place.min, text, theme::BACKDROP);

@@ -136,7 +136,7 @@ fn latency(gaps: &Gaps, params: &LacunaParams) -> (&'static str, String, Color32
         ),
         false => (
             theme::WARNING,
-            "The new Lookahead applies once the host restarts the plugin.",
+            "The new Lookahead applies once the host runs or restarts the plugin.",
         ),
     };
     (

@@ -7,23 +7,24 @@ use egui::{Context, Pos2, RawInput, Rect};
 
 use super::app::{App, DEFAULT_SIZE};
 use super::theme;
-use crate::plugin::{LacunaParams, Shared};
+use crate::plugin::LacunaParams;
 
 /// The editor at its default size, drawing to nowhere.
 ///
 /// ```
 /// use std::sync::Arc;
-/// use lacuna::plugin::{Shared, editor::Headless};
+/// use lacuna::plugin::{LacunaParams, editor::Headless};
 /// use lacuna::stream::{Channels, Format, Gap, Observer, Outcome, Repair};
 /// use lacuna::dsp::SampleRate;
 ///
-/// let shared = Arc::new(Shared::default());
+/// let params = Arc::new(LacunaParams::default());
+/// let shared = params.shared.clone();
 /// let mut reporter = shared.connect(Format::new(SampleRate::new(48_000)?, 1, 500.0)?);
-/// reporter.input(0, true, &[&mut [0.5; 48_000]]);
+/// reporter.input(0.into(), &[&mut [0.5; 48_000]], true, true);
 /// let gap = Gap::marked(Channels::One(0), 9_000..9_960);
 /// shared.gap(Repair::new(gap, Outcome::Repaired), None);
 ///
-/// let mut editor = Headless::new(Arc::default(), shared);
+/// let mut editor = Headless::new(params);
 /// assert!(editor.frame() > 1_000);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -34,11 +35,11 @@ pub struct Headless {
 
 impl Headless {
     /// An editor that shows this state. Its first frame also loads the fonts.
-    pub fn new(params: Arc<LacunaParams>, shared: Arc<Shared>) -> Self {
+    pub fn new(params: Arc<LacunaParams>) -> Self {
         let context = Context::default();
         theme::install(&context);
         Self {
-            app: App::new(params, shared),
+            app: App::new(params),
             context,
         }
     }

@@ -1,7 +1,7 @@
 //! The plugin's window.
 //!
-//! It shares no lock with the audio thread, and draws only on input or when [`Shared::repaint`] is
-//! raised. `gaps` holds what is shown and makes every edit; the other parts draw it and return
+//! It shares no lock with the audio thread, and draws only on input or when the shared state
+//! changes. `gaps` holds what is shown and makes every edit; the other parts draw it and return
 //! commands.
 
 mod app;
@@ -12,8 +12,11 @@ mod exchange;
 mod gaps;
 mod header;
 mod headless;
+mod keys;
 mod list;
 mod notices;
+mod review;
+mod task;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -32,7 +35,7 @@ use nice_plug::editor::dpi::LogicalSize;
 use nice_plug_egui::{EguiEditor, EguiEditorState, EguiNiceSettings, create_egui_editor};
 pub use window::Window;
 
-use super::{LacunaParams, Shared};
+use super::LacunaParams;
 
 /// How often an open window looks whether it should draw. This is all that it costs when idle.
 const POLL: Duration = Duration::from_millis(33);
@@ -41,7 +44,7 @@ const POLL: Duration = Duration::from_millis(33);
 pub type Editor = EguiEditor<Window>;
 
 /// Makes the editor. It opens no window until the host asks for one.
-pub fn create(params: Arc<LacunaParams>, shared: Arc<Shared>) -> Option<Editor> {
+pub fn create(params: Arc<LacunaParams>) -> Option<Editor> {
     let logical = |size: egui::Vec2| LogicalSize::new(size.x, size.y);
     let settings = EguiNiceSettings {
         title: "Lacuna".to_owned(),
@@ -50,11 +53,6 @@ pub fn create(params: Arc<LacunaParams>, shared: Arc<Shared>) -> Option<Editor> 
         ..EguiNiceSettings::default()
     };
     let state = EguiEditorState::from_size(logical(DEFAULT_SIZE), 1.0);
-    let repaint = shared.repaint.clone();
-    create_egui_editor(
-        state,
-        repaint,
-        settings,
-        Window::new(App::new(params, shared)),
-    )
+    let repaint = params.shared.repaint.clone();
+    create_egui_editor(state, repaint, settings, Window::new(App::new(params)))
 }

@@ -3,12 +3,12 @@
 use egui::{Color32, Label, Rect, RichText, StrokeKind, Ui, vec2};
 
 use super::controls::Host;
-use super::gaps::{Gaps, Row, State};
+use super::gaps::{Command, Gaps, Row, State};
 use super::{theme, widgets};
 use crate::inpaint::Method;
-use crate::plugin::{LacunaParams, Listen};
-use crate::stream::LOOKAHEAD_MS;
-use crate::stream::Origin;
+use crate::plugin::LacunaParams;
+use crate::plugin::params::Listen;
+use crate::stream::{LOOKAHEAD_MS, Origin};
 
 const HEIGHT: f32 = 36.0;
 /// The least Lookahead to suggest: it leaves a busy machine 60 ms to compute in.
@@ -24,6 +24,8 @@ pub struct Notices {
     acknowledged: usize,
     /// The same for marks that were passed over.
     acknowledged_drops: u64,
+    /// The same for holes that were too long.
+    acknowledged_holes: usize,
     /// Lookahead and Method in the last frame. Advice about earlier settings is withdrawn.
     settings: Option<(f32, Method)>,
 }
@@ -37,7 +39,12 @@ impl Notices {
         gaps: &Gaps,
         params: &LacunaParams,
         host: &mut Host,
-    ) {
+    ) -> Option<Command> {
+        if let Some(reason) = params.version.refusal.lock().take() {
+            self.message = Some(Err(format!(
+                "The saved state was not loaded, because {reason}."
+            )));
+        }
         if let Some(rate) = gaps.status.unsupported {
             let text = format!("Audio passes unchanged, because {rate}.");
             say(
@@ -76,6 +83,28 @@ impl Notices {
             say(ui, headline, text, colour);
             self.message.take_if(|_| dismissed);
         }
+        self.holes(ui, space, gaps)
+    }
+
+    fn holes(&mut self, ui: &mut Ui, space: &mut Rect, gaps: &Gaps) -> Option<Command> {
+        let (holes, colour) = (gaps.count(State::TooLong), State::TooLong.colour());
+        self.acknowledged_holes = self.acknowledged_holes.min(holes);
+        if holes == self.acknowledged_holes {
+            return None;
+        }
+        let ui = &mut bar(ui, space, colour);
+        if ui.button("Leave").clicked() {
+            self.acknowledged_holes = holes;
+        }
+        let accepted = ui.button("Repair on the next pass").clicked();
+        let headline = format!("{} too long for the Lookahead.", counted(holes, "hole"));
+        say(
+            ui,
+            &headline,
+            "Until you accept one, a bounce leaves it too.",
+            colour,
+        );
+        accepted.then_some(Command::AcceptTooLong)
     }
 
     fn lateness(
@@ -108,7 +137,7 @@ impl Notices {
 
         let advised_ms = (2.0 * lookahead_ms).clamp(LEAST_ADVISED_MS, *LOOKAHEAD_MS.end());
         let missed = |row: &&Row| matches!(row.state, State::Late | State::Quick);
-        let is_automated = |row: &Row| row.origin == Origin::Marked && row.listed.is_none();
+        let is_automated = |row: &Row| row.gap.origin == Origin::Marked && row.mark.is_none();
         let first_pass =
             params.has_output_timing() && gaps.rows.iter().filter(missed).all(is_automated);
         let can_raise = advised_ms > lookahead_ms && !first_pass;

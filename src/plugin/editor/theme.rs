@@ -24,6 +24,7 @@ pub const WAVE: Color32 = Color32::from_rgb(84, 104, 140);
 pub const WAVE_BRIGHT: Color32 = Color32::from_rgb(150, 172, 210);
 pub const GOOD: Color32 = Color32::from_rgb(62, 220, 176);
 pub const WARNING: Color32 = Color32::from_rgb(250, 190, 70);
+pub const UNTOUCHED: Color32 = Color32::from_rgb(214, 130, 255);
 pub const BAD: Color32 = Color32::from_rgb(255, 92, 108);
 
 /// The corner radius of controls, in points. Cards have twice as much.

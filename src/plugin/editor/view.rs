@@ -6,6 +6,7 @@ use egui::{Align2, Painter, Rangef, Rect, Response, pos2};
 
 use super::theme;
 use crate::dsp::SampleRate;
+use crate::stream::Position;
 
 /// The scroll that zooms by a factor of e, in points. A wheel's notch is about 40.
 const ZOOM_SCROLL: f32 = 160.0;
@@ -18,15 +19,20 @@ pub struct View {
 }
 
 impl View {
-    pub fn of(span: Range<i64>) -> Self {
+    pub fn of(span: Range<Position>) -> Self {
         Self {
-            start: span.start as f64,
+            start: span.start.0 as f64,
             length: (span.end - span.start).max(1) as f64,
         }
     }
 
     pub fn end(self) -> f64 {
         self.start + self.length
+    }
+
+    /// The whole samples in view.
+    pub fn span(self) -> Range<Position> {
+        Position(self.start as i64)..Position(self.end() as i64)
     }
 
     pub fn across(self, x: Rangef) -> Axis {
@@ -81,16 +87,18 @@ impl Axis {
         self.view.length / f64::from(self.x.span())
     }
 
-    pub fn x(self, position: i64) -> f32 {
-        self.x.min + ((position as f64 - self.view.start) / self.samples_per_point()) as f32
+    pub fn x(self, position: Position) -> f32 {
+        self.x.min + ((position.0 as f64 - self.view.start) / self.samples_per_point()) as f32
     }
 
-    pub fn position(self, x: f32) -> i64 {
-        (self.view.start + f64::from(x - self.x.min) * self.samples_per_point()).round() as i64
+    pub fn position(self, x: f32) -> Position {
+        Position(
+            (self.view.start + f64::from(x - self.x.min) * self.samples_per_point()).round() as i64,
+        )
     }
 
     /// Where a span lies, cut off a little beyond the screen so that huge shapes are never drawn.
-    pub fn range(self, span: Range<i64>) -> Rangef {
+    pub fn range(self, span: Range<Position>) -> Rangef {
         let limits = self.x.expand(20.0);
         Rangef::new(
             limits.clamp(self.x(span.start)),
@@ -104,14 +112,14 @@ impl Axis {
         self,
         painter: &Painter,
         rect: Rect,
-        (origin, rate): (i64, SampleRate),
+        (origin, rate): (Position, SampleRate),
         spacing: f32,
         label: impl Fn(i64, usize) -> String,
     ) {
         let hz = f64::from(rate.hz());
         let step_s = round_step(f64::from(spacing) * self.samples_per_point() / hz);
         let decimals = (-step_s.log10() - 1e-9).ceil().max(0.0) as usize;
-        let tick_at = |position: f64| ((position - origin as f64) / (step_s * hz)).floor() as i64;
+        let tick_at = |position: f64| ((position - origin.0 as f64) / (step_s * hz)).floor() as i64;
         let painter = painter.with_clip_rect(rect);
         for tick in tick_at(self.view.start)..=tick_at(self.view.end()) {
             let offset = (tick as f64 * step_s * hz).round() as i64;

@@ -1,6 +1,8 @@
 //! The editor as a window of the host: its size, and which keys it keeps.
 
-use egui::{Context, Ui, Vec2, ViewportCommand, vec2};
+use std::sync::Arc;
+
+use egui::{Context, Id, Ui, Vec2, ViewportCommand, vec2};
 use nice_plug::context::gui::GuiContext;
 use nice_plug_egui::baseview::{self, HandlerError};
 use nice_plug_egui::resizable_window::ResizableWindow;
@@ -8,20 +10,9 @@ use nice_plug_egui::{Frame, Key, KeyCapture, NiceEguiApp};
 
 use super::app::{App, DEFAULT_SIZE, LEAST_SIZE};
 use super::controls::Host;
-use super::theme;
-use crate::plugin::WindowSize;
-
-/// The keys that the editor uses outside text fields. All others, such as Space, reach the host.
-const OWN_KEYS: [&str; 8] = [
-    "ArrowUp",
-    "ArrowDown",
-    "Delete",
-    "Backspace",
-    "Escape",
-    "Tab",
-    "z",
-    "Z",
-];
+use super::{keys, theme};
+use crate::plugin::audition::Audition;
+use crate::plugin::params::WindowSize;
 
 /// The time between checks of a new size, in seconds. Some X11 hosts put the old one back.
 const SIZE_CHECK_S: f64 = 0.4;
@@ -51,6 +42,15 @@ impl Wanted {
             checks_left: SIZE_CHECKS,
             next_check_s: 0.0,
         }
+    }
+}
+
+/// Ends the audition when the window's context is dropped, which is the only sign that it closed.
+struct Silencer(Arc<Audition>);
+
+impl Drop for Silencer {
+    fn drop(&mut self) {
+        self.0.silence();
     }
 }
 
@@ -103,7 +103,9 @@ impl NiceEguiApp for Window {
         _: &mut Frame,
     ) -> Result<(), HandlerError> {
         theme::install(&context);
-        Host::connect(&context, host);
+        Host::connect(&context, host, self.app.params.clone());
+        let guard = Arc::new(Silencer(self.app.params.shared.audition.clone()));
+        context.data_mut(|data| data.insert_temp(Id::NULL, guard));
         self.app.reopen();
         self.wanted = self.app.params.window.lock().unwrap().map(Wanted::new);
         Ok(())
@@ -117,7 +119,7 @@ impl NiceEguiApp for Window {
         frame.set_key_capture(match ui.ctx().text_edit_focused() {
             true => KeyCapture::CaptureAll,
             false => KeyCapture::CaptureKeys(
-                OWN_KEYS
+                keys::OWN
                     .iter()
                     .filter_map(|name| name.parse::<Key>().ok())
                     .collect(),

@@ -11,10 +11,12 @@ use egui::{Id, Rect, Role, Sense, Ui, WidgetInfo};
 use picture::{PANE_GAP, Picture};
 
 use super::drag::{self, Drag, Grip};
-use super::gaps::{Command, Gaps, Region, Row, State};
+use super::gaps::{Command, Gaps, Row, State};
+use super::review::Review;
+use super::theme;
 use super::view::View;
 use super::widgets::{self, Card};
-use crate::stream::Channels;
+use crate::stream::{Channels, Gap};
 
 /// The fewest samples in view: enough room to put an edge on any one of them.
 const LEAST_SAMPLES: f64 = 48.0;
@@ -30,30 +32,43 @@ pub struct CloseupPanel {
     picture: Option<Picture>,
     drag: Option<Drag>,
     /// The gap that was shown last.
-    shown: Option<Region>,
+    shown: Option<Gap>,
 }
 
 impl CloseupPanel {
-    pub fn show(&mut self, ui: &mut Ui, rect: Rect, gaps: &mut Gaps) -> Option<Command> {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        rect: Rect,
+        gaps: &mut Gaps,
+        review: &mut Review,
+    ) -> Option<Command> {
         let Card { bar, body } = Card::paint(ui, rect);
         let Some(row) = self.choose(widgets::is_aiming_at(ui, rect), gaps) else {
             widgets::from_left(ui, bar).label(widgets::title("Close-up"));
-            let advice =
-                "Select a gap to compare its waveform and spectrum before and after the repair.";
+            let advice = "Select a gap to see and hear it before and after the repair.";
             widgets::placeholder(ui, body, "No gap selected", advice);
             return None;
         };
-        let pressed = toolbar::show(ui, bar, row, gaps);
-        self.load(ui, row.region, gaps);
+        let footer = body.with_min_y(body.bottom() - theme::CONTROL_HEIGHT);
+        let body = body.with_max_y(footer.top() - theme::GUTTER);
+        let pressed =
+            toolbar::heading(ui, bar, row, gaps).or(toolbar::footer(ui, footer, row, gaps, review));
+        // A button acts on the selection, which the latest gap is not yet.
+        if pressed.is_some() && gaps.selected().is_none() {
+            gaps.select(Some(row.gap));
+        }
+        self.load(ui, row.gap, gaps, review);
         let Some(picture) = &mut self.picture else {
             let (headline, advice) = match row.state {
+                _ if review.is_busy() => ("Repairing", ""),
                 State::Ignored => (
                     "This gap is left as it is",
-                    "Press Repair to mark it, or Delete to hand it back to the detector.",
+                    "Press Accept to mark it, or Delete to hand it back to the detector.",
                 ),
                 _ => (
                     "Play this part to see it",
-                    "The audio around a gap is kept for the most recent repairs.",
+                    "Audio is kept once it has been played, but is not saved with the project.",
                 ),
             };
             widgets::placeholder(ui, body, headline, advice);
@@ -66,7 +81,7 @@ impl CloseupPanel {
         let spectra = spectra.with_min_x(spectra.left() + PANE_GAP);
         let response = ui.interact(waves, Id::unique("close-up"), Sense::CLICK | Sense::DRAG);
         response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, "Close-up waveform"));
-        let whole = View::of(picture.region.span());
+        let whole = View::of(picture.covered.span());
         picture.view.steer(&response, LEAST_SAMPLES..=whole.length);
         if response.double_clicked() {
             picture.view = whole;
@@ -74,7 +89,7 @@ impl CloseupPanel {
         picture.view.keep_within(whole);
         let axis = picture.view.across(waves.x_range());
         let dragged = Drag::track(&mut self.drag, &response, axis, |pointer| {
-            Grip::on(row, axis, pointer.x).unwrap_or(Grip::Blank(row.region.channels))
+            Grip::on(row, axis, pointer.x).unwrap_or(Grip::Blank(row.gap.channels))
         });
 
         let rate = gaps.format.rate();
@@ -84,17 +99,24 @@ impl CloseupPanel {
         match &self.drag {
             Some(drag) => drag.paint(&painter, axis, waves.y_range(), rate),
             None if row.is_editable() => {
-                let gap = Rect::from_x_y_ranges(axis.range(row.region.span()), waves.y_range());
+                let gap = Rect::from_x_y_ranges(axis.range(row.gap.span()), waves.y_range());
                 drag::paint_handles(&painter, gap, row.state.colour());
             }
             None => {}
+        }
+        if let Some(position) = review.playhead() {
+            painter.vline(
+                axis.x(position),
+                waves.y_range(),
+                theme::hairline(theme::TEXT),
+            );
         }
         for x in [waves.x_range(), spectra.x_range()] {
             let rect = Rect::from_x_y_ranges(x, ruler.top()..=ruler.top() + RULER_HEIGHT);
             picture.view.across(x).ruler(
                 ui.painter(),
                 rect,
-                (row.region.start, rate),
+                (row.gap.start, rate),
                 LABEL_SPACING,
                 |offset, decimals| {
                     let ms = offset as f64 * 1000.0 / f64::from(rate.hz());
@@ -102,7 +124,7 @@ impl CloseupPanel {
                 },
             );
         }
-        toolbar::channel_button(ui, waves, row.region, gaps);
+        toolbar::channel_button(ui, waves, row.gap, gaps);
         pressed.or(dragged)
     }
 
@@ -115,17 +137,19 @@ impl CloseupPanel {
             .or_else(|| gaps.find(held?))
             .or_else(|| gaps.latest());
         let row = index.map(|index| gaps.rows[index]);
-        self.shown = row.map(|row| row.region);
+        self.shown = row.map(|row| row.gap);
         row
     }
 
     /// Keeps the picture while it covers the gap, as it does after an edit, until there is a newer.
-    fn load(&mut self, ui: &Ui, region: Region, gaps: &Gaps) {
-        let channels = Channels::One(gaps.shown_channel(region));
+    fn load(&mut self, ui: &Ui, gap: Gap, gaps: &Gaps, review: &Review) {
+        let channel = gaps.shown_channel(gap);
+        let channels = Channels::One(channel);
         self.picture
-            .take_if(|picture| !picture.region.overlaps(Region { channels, ..region }));
-        let Some(audio) = gaps
-            .closeup(region)
+            .take_if(|picture| !picture.covered.overlaps(Gap { channels, ..gap }));
+        let Some(audio) = review
+            .closeup(channel)
+            .or_else(|| gaps.closeup(gap))
             .filter(|audio| !audio.before.is_empty())
         else {
             return;
@@ -135,7 +159,9 @@ impl CloseupPanel {
             return;
         }
         let mut picture = Picture::new(ui.ctx(), audio, channels, gaps.format.rate());
-        if let Some(old) = old.filter(|old| old.region == picture.region) {
+        if let Some(old) = old.filter(|old| {
+            old.view.length < old.covered.samples().min(picture.covered.samples()) as f64
+        }) {
             picture.view = old.view;
         }
         self.picture = Some(picture);

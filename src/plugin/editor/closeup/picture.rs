@@ -9,10 +9,10 @@ use egui::{
 use super::waveform::Waveform;
 use super::{drawable, spectrogram};
 use crate::dsp::SampleRate;
-use crate::plugin::editor::gaps::{Region, Row, State};
+use crate::plugin::editor::gaps::{Row, State};
 use crate::plugin::editor::theme;
 use crate::plugin::editor::view::View;
-use crate::stream::{Channels, Closeup};
+use crate::stream::{Channels, Closeup, Gap};
 
 /// The space between panes, in points.
 pub const PANE_GAP: f32 = 4.0;
@@ -23,7 +23,7 @@ const HEADROOM: f32 = 1.15;
 pub struct Picture {
     pub audio: Arc<Closeup>,
     /// The channel and the stretch that `audio` holds.
-    pub region: Region,
+    pub covered: Gap,
     full_scale: f32,
     spectrograms: [TextureHandle; 2],
     pub view: View,
@@ -36,17 +36,13 @@ impl Picture {
         channels: Channels,
         rate: SampleRate,
     ) -> Self {
-        let (start, end) = (audio.start.0, audio.start.0 + audio.before.len() as i64);
+        let (start, end) = (audio.start, audio.start + audio.before.len() as i64);
         let peak = audio
             .after
             .iter()
             .fold(0.0, |peak, sample| drawable(*sample).abs().max(peak));
         Self {
-            region: Region {
-                channels,
-                start,
-                end,
-            },
+            covered: Gap::marked(channels, start..end),
             view: View::of(start..end),
             full_scale: (HEADROOM * peak).max(f32::EPSILON),
             spectrograms: spectrogram::pictures(&audio, rate)
@@ -63,15 +59,12 @@ impl Picture {
             State::Pending => "After, as last played",
             _ => "After",
         };
-        [
-            (upper, "Before", false),
-            (lower, after, state != State::Ignored),
-        ]
+        [(upper, "Before", false), (lower, after, state.is_filled())]
     }
 
     pub fn paint_waveforms(&self, painter: &Painter, rect: Rect, row: Row) {
         let axis = self.view.across(rect.x_range());
-        let (gap, colour) = (row.region.span(), row.state.colour());
+        let (gap, colour) = (row.gap.span(), row.state.colour());
         for (pane, caption, repaired) in Self::panes(rect, row.state) {
             painter.rect_filled(pane, theme::RADIUS, theme::WELL);
             let tinted = Rect::from_x_y_ranges(axis.range(gap.clone()), pane.y_range());
@@ -82,7 +75,7 @@ impl Picture {
                 theme::hairline(theme::LINE),
             );
             let waveform = Waveform {
-                start: self.audio.start.0,
+                start: self.audio.start,
                 samples: if repaired {
                     &self.audio.after
                 } else {
@@ -91,8 +84,8 @@ impl Picture {
                 full_scale: self.full_scale,
             };
             for (span, colour) in [
-                (self.region.start..gap.start + 1, theme::WAVE_BRIGHT),
-                (gap.end..self.region.end, theme::WAVE_BRIGHT),
+                (self.covered.start..gap.start + 1, theme::WAVE_BRIGHT),
+                (gap.end..self.covered.end, theme::WAVE_BRIGHT),
                 (
                     gap.start..gap.end + 1,
                     if repaired { colour } else { theme::TEXT },
@@ -112,8 +105,8 @@ impl Picture {
     }
 
     pub fn paint_spectrograms(&self, painter: &Painter, rect: Rect, row: Row, rate: SampleRate) {
-        let whole = View::of(self.region.span()).across(Rangef::new(0.0, 1.0));
-        let shown = whole.x(self.view.start as i64)..=whole.x(self.view.end() as i64);
+        let whole = View::of(self.covered.span()).across(Rangef::new(0.0, 1.0));
+        let shown = whole.x(self.view.span().start)..=whole.x(self.view.span().end);
         let uv = Rect::from_x_y_ranges(shown, 0.0..=1.0);
         for (pane, _, repaired) in Self::panes(rect, row.state) {
             painter.image(
@@ -125,7 +118,7 @@ impl Picture {
             let gap = self
                 .view
                 .across(pane.x_range())
-                .range(row.region.span())
+                .range(row.gap.span())
                 .intersection(pane.x_range());
             painter.rect_filled(
                 Rect::from_x_y_ranges(gap, pane.top()..=pane.top() + 2.0),

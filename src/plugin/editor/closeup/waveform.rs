@@ -6,10 +6,11 @@ use egui::{Color32, Painter, Rangef, Stroke, pos2};
 
 use super::drawable;
 use crate::plugin::editor::view::Axis;
+use crate::stream::Position;
 
 /// Samples on the timeline, and the level that reaches the top of their pane.
 pub struct Waveform<'a> {
-    pub start: i64,
+    pub start: Position,
     pub samples: &'a [f32],
     pub full_scale: f32,
 }
@@ -21,13 +22,14 @@ impl Waveform<'_> {
         painter: &Painter,
         axis: Axis,
         heights: Rangef,
-        span: Range<i64>,
+        span: Range<Position>,
         colour: Color32,
     ) {
-        let index =
-            |position: i64| (position - self.start).clamp(0, self.samples.len() as i64) as usize;
-        let first = index(span.start.max(axis.view.start as i64 - 1));
-        let end = index(span.end.min(axis.view.end() as i64 + 2)).max(first);
+        let index = |position: Position| {
+            (position - self.start).clamp(0, self.samples.len() as i64) as usize
+        };
+        let first = index(span.start.max(axis.view.span().start - 1));
+        let end = index(span.end.min(axis.view.span().end + 2)).max(first);
         let group = axis.samples_per_point().max(1.0) as usize;
         let point = |index: usize| {
             let level = (drawable(self.samples[index]) / self.full_scale).clamp(-1.0, 1.0);

@@ -2,11 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use egui::{Context, Id};
 use nice_plug::context::gui::GuiContext;
 use nice_plug::prelude::Param;
 use parking_lot::Mutex;
+
+use crate::plugin::LacunaParams;
 
 /// Ends a gesture.
 type Release = Box<dyn FnOnce(&GuiContext) + Send>;
@@ -18,14 +21,17 @@ type Release = Box<dyn FnOnce(&GuiContext) + Send>;
 #[derive(Default)]
 pub struct Host {
     context: Option<GuiContext>,
+    params: Option<Arc<LacunaParams>>,
     open: Option<Release>,
 }
 
 impl Host {
     /// Connects a window to the host. The framework does not say when a window closes, so the
     /// window's context owns the connection and drops it then.
-    pub fn connect(window: &Context, host: GuiContext) {
-        Self::of(window).lock().context = Some(host);
+    pub fn connect(window: &Context, host: GuiContext, params: Arc<LacunaParams>) {
+        let this = Self::of(window);
+        let mut this = this.lock();
+        (this.context, this.params) = (Some(host), Some(params));
     }
 
     pub fn of(window: &Context) -> Arc<Mutex<Self>> {
@@ -49,7 +55,10 @@ impl Host {
 
     /// Changes the parameter that was grabbed.
     pub fn drag(&self, param: &impl Param, normalized: f32) {
-        if let Some(context) = &self.context {
+        if let (Some(context), Some(params)) = (&self.context, &self.params) {
+            if [params.listen.as_ptr(), params.bypass.as_ptr()].contains(&param.as_ptr()) {
+                params.switched_by_hand.store(true, Relaxed);
+            }
             let on_step = param.preview_plain(normalized);
             context.param_setter().set_parameter(param, on_step);
         }

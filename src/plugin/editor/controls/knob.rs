@@ -54,7 +54,7 @@ fn turn(ui: &Ui, response: &Response, param: &FloatParam, host: &mut Host) -> f3
     if response.has_focus() {
         step_with_keys(ui, response.id, param, host);
     }
-    // Each change of such a parameter restarts the plugin, so only the last of a drag is sent.
+    // Each change of such a parameter interrupts the audio, so only the last of a drag is sent.
     let live = !param.flags().contains(ParamFlags::NON_AUTOMATABLE);
     if response.drag_started() {
         ui.data_mut(|data| data.insert_temp(response.id, current));

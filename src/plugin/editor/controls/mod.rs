@@ -54,7 +54,7 @@ const GROUPS: [(&str, &[Slot]); 4] = [
             Slot {
                 width: 66.0,
                 label: "Lookahead",
-                help: "The latency. It pays for the gap, the audio after it and the time to compute. A change restarts the plugin.",
+                help: "The latency. It pays for the gap, the audio after it and the time to compute. A change interrupts the audio.",
                 show: |place, params| place.knob(&params.lookahead),
             },
             Slot {

@@ -19,8 +19,8 @@ struct Preset {
 const PRESETS: [Preset; 3] = [
     Preset {
         name: "Live",
-        help: "40 ms of latency and full Sensitivity. A cut is hidden at once, so an abrupt ending may be extended too.",
-        lookahead_ms: 40.0,
+        help: "20 ms of latency and full Sensitivity. A cut is hidden at once, so an abrupt ending may be extended too.",
+        lookahead_ms: 20.0,
         full_sensitivity: true,
     },
     Preset {

@@ -1,130 +1,164 @@
-//! Importing and exporting marker files.
+//! Importing and exporting marker files. Neither the system's dialog nor a slow disk holds up the host.
 
-mod dialog;
 mod disk;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
 
-pub use dialog::Direction;
-use dialog::{Choice, Dialog};
-use disk::{Disk, Reply, Request};
-use egui::Ui;
+use nice_plug_egui::RepaintNotifier;
+use rfd::AsyncFileDialog;
 
 use super::gaps::{Gaps, Row, State};
 use super::notices::{Message, counted};
-use crate::files::marks::Marker;
-use crate::plugin::{Action, LacunaParams, ListedGap};
-use crate::stream::{Format, Gap, Intent};
+use super::task::Task;
+use crate::files::marks::{self, Layout, Marker, MarksError};
+use crate::plugin::LacunaParams;
+use crate::stream::{Format, Gap, Intent, Mark, Position};
 
-/// How often to look for the disk's reply while one is awaited.
-const POLL: Duration = Duration::from_millis(30);
+pub const LAYOUTS: [(Layout, &str); 3] = [
+    (Layout::Native, "Lacuna CSV"),
+    (Layout::Audacity, "Audacity labels"),
+    (Layout::Reaper, "REAPER regions"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    Import,
+    Export(Layout),
+}
+
+/// The path that the user chooses, or `None` if they cancel.
+type Choice = Pin<Box<dyn Future<Output = Option<PathBuf>> + Send>>;
+
+enum Transferred {
+    Read(Format, Vec<Marker>),
+    Written(PathBuf, usize),
+}
+
+#[derive(Default)]
+enum Step {
+    #[default]
+    Idle,
+    Choosing(Direction, Choice),
+    /// With the name of the file.
+    Transferring(String, Task<Result<Transferred, MarksError>>),
+}
 
 #[derive(Default)]
 pub struct Exchange {
-    dialog: Option<Dialog>,
-    disk: Disk,
+    step: Step,
     /// Where the dialog was last.
-    pub folder: Option<PathBuf>,
+    folder: Option<PathBuf>,
+}
+
+struct Repaint(RepaintNotifier);
+
+impl Wake for Repaint {
+    fn wake(self: Arc<Self>) {
+        self.0.request_repaint();
+    }
 }
 
 impl Exchange {
-    pub fn is_open(&self) -> bool {
-        self.dialog.is_some()
-    }
-
     pub fn is_busy(&self) -> bool {
-        self.disk.is_busy()
+        !matches!(self.step, Step::Idle)
     }
 
+    /// Opens the system's dialog.
     pub fn open(&mut self, direction: Direction) {
-        let folder = self.folder.clone().or_else(std::env::home_dir);
-        let folder = folder.unwrap_or_else(|| PathBuf::from("."));
-        self.disk.start(folder.clone(), Request::List);
-        self.dialog = Some(Dialog::new(direction, folder));
+        let mut dialog = AsyncFileDialog::new();
+        if let Some(folder) = &self.folder {
+            dialog = dialog.set_directory(folder);
+        }
+        match direction {
+            Direction::Import => {
+                let extensions = [&disk::LIST_EXTENSIONS[..], &["wav"]].concat();
+                let dialog = dialog
+                    .set_title("Import marks")
+                    .add_filter("Marker files", &extensions);
+                let file = dialog.add_filter("All files", &["*"]).pick_file();
+                self.await_choice(direction, async { Some(file.await?.into()) });
+            }
+            Direction::Export(layout) => {
+                let name = format!("marks.{}", layout.extension());
+                let file = dialog
+                    .set_title("Export marks")
+                    .set_file_name(name)
+                    .save_file();
+                self.await_choice(direction, async { Some(file.await?.into()) });
+            }
+        }
     }
 
-    /// Shows the dialog if it is open, and returns the result of a transfer that has ended.
-    pub fn show(&mut self, ui: &Ui, gaps: &mut Gaps, params: &LacunaParams) -> Option<Message> {
-        let message = self
-            .disk
-            .poll()
-            .and_then(|reply| self.receive(reply, gaps, params));
-        if let Some(dialog) = &mut self.dialog
-            && let Some(choice) = dialog.show(ui, self.disk.is_busy())
-        {
-            let (direction, layout, format) = (dialog.direction, dialog.layout(), gaps.format);
-            let transfer = |replace| match direction {
-                Direction::Import => Request::Import(format),
-                Direction::Export => {
-                    let gaps = gaps.rows.iter().filter_map(exported).collect();
-                    Request::Export {
-                        format,
-                        layout,
-                        gaps,
-                        replace,
+    pub fn await_choice(
+        &mut self,
+        direction: Direction,
+        choice: impl Future<Output = Option<PathBuf>> + Send + 'static,
+    ) {
+        self.step = Step::Choosing(direction, Box::pin(choice));
+    }
+
+    /// Moves on as far as it can without waiting, and returns the result of a transfer that ends.
+    pub fn advance(&mut self, gaps: &mut Gaps, params: &LacunaParams) -> Option<Message> {
+        let repaint = &params.shared.repaint;
+        match &mut self.step {
+            Step::Idle => None,
+            Step::Choosing(direction, choice) => {
+                let waker = Waker::from(Arc::new(Repaint(repaint.clone())));
+                if let Poll::Ready(path) = choice.as_mut().poll(&mut Context::from_waker(&waker)) {
+                    let direction = *direction;
+                    self.step = path.map_or(Step::Idle, |path| {
+                        self.folder = path.parent().map(Path::to_owned);
+                        transfer(direction, path, gaps, repaint)
+                    });
+                    repaint.request_repaint();
+                }
+                None
+            }
+            Step::Transferring(name, task) => {
+                let message = match task.poll()? {
+                    Some(Ok(Transferred::Read(format, markers))) => {
+                        import(name, format, &markers, gaps, params)
                     }
-                }
-            };
-            match choice {
-                Choice::Browse(folder) => self.disk.start(folder, Request::List),
-                Choice::Open(path) => self.disk.start(path, transfer(false)),
-                Choice::Replace(path) => self.disk.start(path, transfer(true)),
-                Choice::Cancel => self.dialog = None,
+                    Some(Ok(Transferred::Written(path, count))) => Ok(format!(
+                        "Exported {} to {}.",
+                        counted(count, "mark"),
+                        path.display()
+                    )),
+                    Some(Err(error)) => Err(format!("{name}: {error}")),
+                    None => Err("An internal error stopped the transfer.".to_owned()),
+                };
+                self.step = Step::Idle;
+                Some(message)
             }
         }
-        if self.disk.is_busy() || message.is_some() {
-            ui.ctx().request_repaint_after(POLL);
-        }
-        message
     }
+}
 
-    fn receive(&mut self, reply: Reply, gaps: &mut Gaps, params: &LacunaParams) -> Option<Message> {
-        match (reply, &mut self.dialog) {
-            (Reply::Folder(folder, mut entries), Some(dialog)) => {
-                if dialog.direction == Direction::Export {
-                    entries.retain(|entry| entry.is_folder || disk::is_list(&entry.path));
-                }
-                if dialog.folder.join(&dialog.name) == folder {
-                    dialog.name.clear();
-                }
-                self.folder = Some(folder.clone());
-                (dialog.folder, dialog.entries) = (folder, entries);
-                (dialog.error, dialog.in_the_way) = (None, None);
-            }
-            (Reply::Exists(path), Some(dialog)) => dialog.in_the_way = Some(path),
-            (Reply::Failed(error), Some(dialog)) => dialog.error = Some(error),
-            (Reply::Imported(path, format, markers), Some(_)) => {
-                self.finish(&path);
-                return Some(import(&disk::name(&path), format, &markers, gaps, params));
-            }
-            (Reply::Exported(path, count), _) => {
-                self.finish(&path);
-                return Some(Ok(format!(
-                    "Exported {} to {}.",
-                    counted(count, "mark"),
-                    path.display()
-                )));
-            }
-            (Reply::Failed(error), None) => return Some(Err(error)),
-            // The user cancelled in the meantime.
-            (Reply::Folder(..) | Reply::Exists(_) | Reply::Imported(..), None) => {}
+fn transfer(direction: Direction, path: PathBuf, gaps: &Gaps, repaint: &RepaintNotifier) -> Step {
+    let (name, format) = (disk::name(&path), gaps.format);
+    let gaps: Vec<_> = gaps.rows.iter().filter_map(exported).collect();
+    let task = Task::start(repaint, move |_| match direction {
+        Direction::Import => {
+            disk::check_ordinary(&path)?;
+            let markers = marks::read(&path, format.rate(), format.channels())?;
+            Ok(Transferred::Read(format, markers))
         }
-        None
-    }
-
-    fn finish(&mut self, path: &Path) {
-        (self.dialog, self.folder) = (None, path.parent().map(Path::to_owned));
-    }
+        Direction::Export(layout) => {
+            let path = disk::export(&path, layout, format.rate(), &gaps)?;
+            Ok(Transferred::Written(path, gaps.len()))
+        }
+    });
+    Step::Transferring(name, task)
 }
 
 /// Marker files have no way to say "ignore", and no times before zero.
 pub fn exported(row: &Row) -> Option<Gap> {
-    (row.state != State::Ignored && row.region.end > 0).then_some(Gap {
-        channels: row.region.channels,
-        start: row.region.start.max(0).into(),
-        end: row.region.end.into(),
-        origin: row.origin,
+    (row.state != State::Ignored && row.gap.end > Position(0)).then_some(Gap {
+        start: row.gap.start.max(Position(0)),
+        ..row.gap
     })
 }
 
@@ -141,22 +175,20 @@ fn import(
         ));
     }
     let point_length = format.rate().samples(params.mark_length.value()) as i64;
-    let listed = markers.iter().map(|Marker { mark, .. }| {
-        let (action, end) = match mark.intent {
-            Intent::Exact => (Action::Repair, mark.gap.end.0),
-            Intent::Rough { .. } => (Action::Rough, mark.gap.end.0),
-            Intent::Point { .. } => (Action::Point, mark.gap.start.0.saturating_add(point_length)),
-            Intent::Ignore => (Action::Ignore, mark.gap.end.0),
-        };
-        ListedGap {
-            channels: mark.gap.channels,
-            start: mark.gap.start.0,
-            end,
-            action,
-        }
-    });
+    let marks = markers
+        .iter()
+        .map(|&Marker { mark, .. }| match mark.intent {
+            Intent::Point { .. } => {
+                let end = mark.gap.start + point_length;
+                Mark {
+                    gap: Gap { end, ..mark.gap },
+                    ..mark
+                }
+            }
+            _ => mark,
+        });
     let added = gaps
-        .import(listed.collect())
+        .import(marks.collect())
         .map_err(|error| format!("{name}: {error}."))?;
     let imported = format!("Imported {} from {name}", counted(added, "mark"));
     Ok(match markers.len() - added {

@@ -1,15 +1,18 @@
 //! Joins the user's list and the stream's records into the rows that the window shows.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Region, Row, State};
+use rangemap::RangeSet;
 
+use super::{Row, State};
 use crate::dsp::SampleRate;
-use crate::plugin::{Action, ListedGap};
-use crate::stream::{Origin, Outcome, Repair, join_channels};
+use crate::stream::{
+    Channels, Gap, Intent, Mark, Origin, Outcome, Position, Repair, join_channels,
+};
 
-/// Records in order of start, with a way to find those in a region.
+/// Records in order of start, with a way to find those in a gap.
 #[derive(Default)]
 pub struct Records {
     all: Vec<Repair>,
@@ -26,7 +29,7 @@ struct Channel {
 
 impl Records {
     pub fn new(mut all: Vec<Repair>, channels: usize) -> Self {
-        all.retain(|record| record.gap.start.0 < record.gap.end.0 && record.channel() < channels);
+        all.retain(|record| record.gap.start < record.gap.end && record.channel() < channels);
         let mut by_channel = vec![Channel::default(); channels];
         for (index, record) in all.iter().enumerate() {
             by_channel[record.channel()].indices.push(index);
@@ -34,14 +37,18 @@ impl Records {
         Self { all, by_channel }
     }
 
-    pub fn within(&self, region: Region) -> impl Iterator<Item = &Repair> {
-        self.indices(region).map(|index| &self.all[index])
+    pub fn all(&self) -> &[Repair] {
+        &self.all
     }
 
-    fn indices(&self, region: Region) -> impl Iterator<Item = usize> {
-        let channels = &self.by_channel[region.channels.among(self.by_channel.len())];
+    pub fn within(&self, gap: Gap) -> impl Iterator<Item = &Repair> {
+        self.indices(gap).map(|index| &self.all[index])
+    }
+
+    fn indices(&self, gap: Gap) -> impl Iterator<Item = usize> {
+        let channels = &self.by_channel[gap.channels.among(self.by_channel.len())];
         channels.iter().flat_map(move |Channel { indices, next }| {
-            let is_over = |&index: &usize| self.all[index].gap.end.0 <= region.start;
+            let is_over = |&index: &usize| self.all[index].gap.end <= gap.start;
             let (earlier, later) = indices.split_at(next.get());
             let first =
                 match earlier.last().is_none_or(is_over) && !later.first().is_some_and(is_over) {
@@ -50,19 +57,53 @@ impl Records {
                 };
             next.set(indices.len().min(first + 1));
             let later = indices[first..].iter().copied();
-            later.take_while(move |&index| self.all[index].gap.start.0 < region.end)
+            later.take_while(move |&index| self.all[index].gap.start < gap.end)
         })
     }
 }
 
-/// The rows in order of start. `listed` is in that order too.
-pub fn rows(listed: &[ListedGap], records: &Records, rate: SampleRate) -> Vec<Row> {
+/// The samples that some gaps cover, for each choice of channels.
+pub struct Coverage(BTreeMap<Channels, RangeSet<Position>>);
+
+impl Coverage {
+    pub fn new(gaps: impl Iterator<Item = Gap>) -> Self {
+        let mut covered = BTreeMap::<_, RangeSet<_>>::new();
+        for gap in gaps {
+            covered.entry(gap.channels).or_default().insert(gap.span());
+        }
+        Self(covered)
+    }
+
+    /// Whether it overlaps one of those that have the same channels.
+    pub fn meets(&self, gap: Gap) -> bool {
+        self.0
+            .get(&gap.channels)
+            .is_some_and(|spans| spans.overlaps(&gap.span()))
+    }
+}
+
+/// What rows are sorted by.
+pub fn place(gap: Gap) -> (Position, Position, Channels) {
+    (gap.start, gap.end, gap.channels)
+}
+
+/// The rows in order of [`place`].
+pub fn rows(listed: &[Mark], records: &Records, rate: SampleRate) -> Vec<Row> {
     let mut rows = Vec::with_capacity(listed.len().max(records.all.len()));
     let mut taken = vec![false; records.all.len()];
-    let mut overruled = Overruled::new(listed);
-    for &gap in listed {
-        let row = listed_row(gap, records, reach(gap, rate), &mut taken);
-        if gap.action != Action::Ignore || !overruled.by_mark(gap) {
+    // A detection whose edges were dragged is ignored and has a mark on top. Only that is shown.
+    let is_ignored = |mark: &Mark| mark.intent == Intent::Ignore;
+    let marked = LazyCell::new(|| {
+        Coverage::new(
+            listed
+                .iter()
+                .filter(|mark| !is_ignored(mark))
+                .map(|mark| mark.gap),
+        )
+    });
+    for mark in listed {
+        let row = listed_row(*mark, records, &mut taken);
+        if !is_ignored(mark) || !marked.meets(mark.gap) {
             rows.push(row);
         }
     }
@@ -80,114 +121,68 @@ pub fn rows(listed: &[ListedGap], records: &Records, rate: SampleRate) -> Vec<Ro
         .filter(|(record, taken)| !taken && is_shown(record));
     let free: Vec<_> = free.map(|(record, _)| *record).collect();
     let joined = join_channels(&free, records.by_channel.len(), rate);
-    rows.extend(joined.iter().map(record_row));
-    if !rows.is_sorted_by_key(|row| row.region.start) {
-        rows.sort_by_key(|row| row.region.start);
-    }
+    rows.extend(joined.iter().map(|record| Row {
+        gap: record.gap,
+        state: State::of(record.outcome),
+        method: record.method,
+        source: record.source,
+        mark: None,
+    }));
+    rows.sort_by_key(|row| place(row.gap));
     rows
 }
 
-/// The region in which a listed gap may end up being repaired.
-pub fn reach(gap: ListedGap, rate: SampleRate) -> Region {
-    let slack = gap.mark(rate).intent.slack().unwrap_or(0) as i64;
-    Region {
-        start: gap.start - slack,
-        end: gap.end + slack,
-        channels: gap.channels,
-    }
+/// Where a mark may end up being repaired.
+pub fn reach(mark: &Mark) -> Gap {
+    let slack = mark.intent.slack().unwrap_or(0) as i64;
+    Gap::marked(
+        mark.gap.channels,
+        mark.gap.start - slack..mark.gap.end + slack,
+    )
 }
 
-/// The row for a listed gap. The records that it stands for are noted as `taken`.
-fn listed_row(gap: ListedGap, records: &Records, reach: Region, taken: &mut [bool]) -> Row {
+/// The row for a mark. The records that it stands for are noted as `taken`.
+fn listed_row(mark: Mark, records: &Records, taken: &mut [bool]) -> Row {
     let mut row = Row {
-        region: gap.into(),
+        gap: mark.gap,
         state: State::Ignored,
-        origin: Origin::Marked,
         method: None,
-        listed: Some(gap),
+        source: Default::default(),
+        mark: Some(mark),
     };
-    let mut repaired: Option<Range<i64>> = None;
-    for index in records.indices(reach) {
-        let record = &records.all[index];
-        let detected = record.gap.origin != Origin::Marked;
-        if gap.action == Action::Ignore {
+    let mut repaired: Option<Range<Position>> = None;
+    for index in records.indices(reach(&mark)) {
+        let Repair {
+            gap,
+            outcome,
+            method,
+            source,
+            ..
+        } = records.all[index];
+        let detected = gap.origin != Origin::Marked;
+        if mark.intent == Intent::Ignore {
             if detected {
-                (row.origin, taken[index]) = (record.gap.origin, true);
+                (row.gap.origin, taken[index]) = (gap.origin, true);
             }
             continue;
         }
         // A detection that reaches beyond an exact mark is repaired too, so it keeps its own row.
-        let sticks_out = record.gap.start.0 < gap.start || record.gap.end.0 > gap.end;
-        let is_current = state(record) != State::Pending;
-        taken[index] |= !(detected && sticks_out && is_current && gap.action == Action::Repair);
+        let sticks_out = gap.start < mark.gap.start || gap.end > mark.gap.end;
+        let is_current = !matches!(State::of(outcome), State::Pending | State::TooLong);
+        taken[index] |= !(detected && sticks_out && is_current && mark.intent == Intent::Exact);
         if is_current {
-            row.state = row.state.max(state(record));
-            row.method = row.method.or(record.method);
-            let so_far = repaired.unwrap_or(record.gap.start.0..record.gap.end.0);
-            repaired = Some(so_far.start.min(record.gap.start.0)..so_far.end.max(record.gap.end.0));
+            row.state = row.state.max(State::of(outcome));
+            if row.method.is_none() {
+                (row.method, row.source) = (method, source);
+            }
+            let so_far = repaired.unwrap_or(gap.span());
+            repaired = Some(so_far.start.min(gap.start)..so_far.end.max(gap.end));
         }
     }
-    match (gap.action, repaired) {
-        (Action::Ignore, _) | (Action::Repair, Some(_)) => {}
-        (_, Some(snapped)) => (row.region.start, row.region.end) = (snapped.start, snapped.end),
+    match (mark.intent, repaired) {
+        (Intent::Ignore, _) | (Intent::Exact, Some(_)) => {}
+        (_, Some(snapped)) => (row.gap.start, row.gap.end) = (snapped.start, snapped.end),
         (_, None) => row.state = State::Pending,
     }
     row
-}
-
-fn record_row(record: &Repair) -> Row {
-    Row {
-        region: Region {
-            channels: record.gap.channels,
-            start: record.gap.start.0,
-            end: record.gap.end.0,
-        },
-        state: state(record),
-        origin: record.gap.origin,
-        method: record.method,
-        listed: None,
-    }
-}
-
-/// The state of a record that no entry in the list tells the stream to ignore.
-fn state(record: &Repair) -> State {
-    match record.outcome {
-        Outcome::Repaired | Outcome::Unchanged | Outcome::Faded => State::Repaired,
-        Outcome::Quick => State::Quick,
-        Outcome::Failed => State::Failed,
-        Outcome::Late | Outcome::TooLong => State::Late,
-        _ => State::Pending,
-    }
-}
-
-/// Finds the ignored gaps that have a mark on top, as a detection has once its edges are dragged.
-/// Only the mark is shown.
-struct Overruled<'a> {
-    /// The entries that start after every gap asked about so far.
-    ahead: &'a [ListedGap],
-    /// The marks that may still overlap a later gap.
-    near: Vec<ListedGap>,
-}
-
-impl<'a> Overruled<'a> {
-    fn new(listed: &'a [ListedGap]) -> Self {
-        Self {
-            ahead: listed,
-            near: Vec::new(),
-        }
-    }
-
-    /// Gaps must come in order of start.
-    fn by_mark(&mut self, gap: ListedGap) -> bool {
-        let begun;
-        (begun, self.ahead) = self
-            .ahead
-            .split_at(self.ahead.partition_point(|mark| mark.start < gap.end));
-        self.near
-            .extend(begun.iter().filter(|mark| mark.action != Action::Ignore));
-        self.near.retain(|mark| mark.end > gap.start);
-        self.near
-            .iter()
-            .any(|&mark| mark.channels == gap.channels && Region::from(mark).overlaps(gap.into()))
-    }
 }

@@ -2,33 +2,44 @@
 
 mod edit;
 mod merge;
+mod order;
 mod row;
+mod selection;
 
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use edit::Command;
 use edit::Edit;
 use merge::Records;
-pub use row::{Region, Row, State};
+use order::Order;
+pub use order::{CONFIDENCES, Column, LENGTHS};
+pub use row::{Row, State, length_text};
 
 use crate::dsp::SampleRate;
-use crate::plugin::{LacunaParams, ListedGap, Shared, Status};
-use crate::stream::{Channels, Closeup, DEFAULT_LOOKAHEAD_MS, Format};
+use crate::plugin::LacunaParams;
+use crate::plugin::shared::Status;
+use crate::stream::{Channels, Closeup, DEFAULT_LOOKAHEAD_MS, Format, Gap, Mark, Position};
 
 /// A copy of the shared state, renewed only when that changes.
 pub struct Gaps {
     params: Arc<LacunaParams>,
-    shared: Arc<Shared>,
     pub status: Status,
     /// The stream's format, or a common one until the host has named it.
     pub format: Format,
     /// In order of start.
     pub rows: Vec<Row>,
+    /// The indices of the rows that the list shows, line by line.
+    pub shown: Vec<usize>,
+    /// The names of the origins that the rows have.
+    pub kinds: BTreeSet<&'static str>,
     /// The channel to show of a gap that is in all channels.
     pub preferred_channel: usize,
     /// Set by each edit, until the host has been told that the project changed.
     pub is_unannounced: bool,
-    listed: Vec<ListedGap>,
+    order: Order,
+    listed: Vec<Mark>,
     records: Records,
     counts: [usize; State::COUNT],
     longest: i64,
@@ -36,21 +47,25 @@ pub struct Gaps {
     revisions: [Option<u64>; 2],
     /// Of the list after the latest edit made here.
     own_revision: u64,
-    selection: Option<Region>,
-    selected: Option<usize>,
+    selection: Vec<Gap>,
+    /// The rows of the selection, in its order.
+    selected: Vec<usize>,
+    is_selected: Vec<bool>,
     undo: Vec<Edit>,
     redo: Vec<Edit>,
 }
 
 impl Gaps {
-    pub fn new(params: Arc<LacunaParams>, shared: Arc<Shared>) -> Self {
+    pub fn new(params: Arc<LacunaParams>) -> Self {
         let rate = SampleRate::new(48_000).expect("a supported rate");
         Self {
-            status: shared.status(),
+            status: params.shared.status(),
             format: Format::new(rate, 2, DEFAULT_LOOKAHEAD_MS).expect("a supported format"),
             params,
-            shared,
             rows: Vec::new(),
+            shown: Vec::new(),
+            kinds: BTreeSet::new(),
+            order: Order::default(),
             preferred_channel: 0,
             is_unannounced: false,
             listed: Vec::new(),
@@ -59,18 +74,19 @@ impl Gaps {
             longest: 0,
             revisions: [None; 2],
             own_revision: 0,
-            selection: None,
-            selected: None,
+            selection: Vec::new(),
+            selected: Vec::new(),
+            is_selected: Vec::new(),
             undo: Vec::new(),
             redo: Vec::new(),
         }
     }
 
     pub fn refresh(&mut self) {
-        self.status = self.shared.status();
+        self.status = self.params.shared.status();
         let format = self.status.format.unwrap_or(self.format);
-        let (rate, list) = (format.rate(), &self.params.gaps);
-        let revisions = [list.revision(), self.shared.revision()].map(Some);
+        let (rate, list) = (format.rate(), &self.params.marks);
+        let revisions = [list.revision(), self.params.shared.revision()].map(Some);
         // Edits made to another project's list, or at another rate, cannot be undone on this one.
         if rate != self.format.rate() || revisions[0] != Some(self.own_revision) {
             self.undo.clear();
@@ -83,19 +99,26 @@ impl Gaps {
             return;
         }
         if revisions[0] != self.revisions[0] {
-            self.listed = list.all(rate).into_iter().map(|(_, gap)| gap).collect();
+            self.listed = list.all(rate);
         }
         if revisions[1] != self.revisions[1] {
-            self.records = Records::new(self.shared.records(), format.channels());
+            self.records = Records::new(self.params.shared.records(rate), format.channels());
         }
         self.revisions = revisions;
         self.rows = merge::rows(&self.listed, &self.records, rate);
-        (self.counts, self.longest) = Default::default();
+        self.shown = self.order.arrange(&self.rows, rate);
+        (self.counts, self.longest, self.kinds) = Default::default();
         for row in &self.rows {
             self.counts[row.state as usize] += 1;
-            self.longest = self.longest.max(row.region.end - row.region.start);
+            self.longest = self.longest.max(row.gap.samples());
+            self.kinds.insert(row.gap.origin.name());
         }
-        self.select(self.selection);
+        let selection = std::mem::take(&mut self.selection);
+        self.select_many(selection);
+    }
+
+    pub fn order(&self) -> Order {
+        self.order
     }
 
     pub fn count(&self, state: State) -> usize {
@@ -106,52 +129,34 @@ impl Gaps {
         !self.listed.is_empty()
     }
 
-    /// The rows that overlap `start..end`, with their indices.
-    pub fn between(&self, start: i64, end: i64) -> impl Iterator<Item = (usize, &Row)> {
-        let before = |position| self.rows.partition_point(|row| row.region.start < position);
+    /// The rows that overlap `span`, with their indices.
+    pub fn between(&self, span: Range<Position>) -> impl Iterator<Item = (usize, &Row)> {
+        let Range { start, end } = span;
+        let before = |position| self.rows.partition_point(|row| row.gap.start < position);
         let near =
             (before(start - self.longest)..before(end)).map(|index| (index, &self.rows[index]));
-        near.filter(move |(_, row)| row.region.end > start)
-    }
-
-    /// Selects the gap in a region. The selection stays with it as later passes redraw its edges.
-    pub fn select(&mut self, region: Option<Region>) {
-        self.selection = region;
-        self.selected = region.and_then(|region| self.find(region));
-    }
-
-    /// The index of the row that best matches a region.
-    pub fn find(&self, region: Region) -> Option<usize> {
-        let near = self.between(region.start, region.end);
-        let near = near.filter(|(_, row)| row.region.overlaps(region));
-        let best = near.min_by_key(|(_, row)| (row.region != region, row.listed.is_none()));
-        best.map(|(index, _)| index)
-    }
-
-    /// The index of the selected row.
-    pub fn selected(&self) -> Option<usize> {
-        self.selected
+        near.filter(move |(_, row)| row.gap.end > start)
     }
 
     /// The index of the last row that the input has reached.
     pub fn latest(&self) -> Option<usize> {
-        let reached = |row: &Row| row.region.start < self.status.position;
+        let reached = |row: &Row| row.gap.start < self.status.position;
         self.rows.partition_point(reached).checked_sub(1)
     }
 
-    /// The channel that stands for a region in the close-up.
-    pub fn shown_channel(&self, region: Region) -> usize {
-        match region.channels {
+    /// The channel that stands for a gap in the close-up.
+    pub fn shown_channel(&self, gap: Gap) -> usize {
+        match gap.channels {
             Channels::All => self.preferred_channel % self.format.channels(),
             Channels::One(channel) => channel,
         }
     }
 
-    /// The audio around a region, if it is still held.
-    pub fn closeup(&self, region: Region) -> Option<Arc<Closeup>> {
-        let channels = Channels::One(self.shown_channel(region));
-        let mut records = self.records.within(Region { channels, ..region });
-        records.find_map(|record| self.shared.closeup(record))
+    /// The audio around a gap, if it is still held.
+    pub fn closeup(&self, gap: Gap) -> Option<Arc<Closeup>> {
+        let channels = Channels::One(self.shown_channel(gap));
+        let mut records = self.records.within(Gap { channels, ..gap });
+        records.find_map(|record| self.params.shared.closeup(record))
     }
 
     pub fn channels_text(&self, channels: Channels) -> String {

@@ -100,7 +100,7 @@ fn presets_set_the_repair_and_broadcast_is_the_default() {
     rig.click("Live");
     assert_eq!(
         rig.told(),
-        [gesture("Sensitivity", 100.0), gesture("Lookahead", 40.0)].concat()
+        [gesture("Sensitivity", 100.0), gesture("Lookahead", 20.0)].concat()
     );
     rig.click("Studio");
     assert_eq!(
@@ -137,9 +137,10 @@ fn listening_to_the_difference_is_hard_to_forget() {
 #[test]
 fn a_mark_that_the_host_sent_late_asks_for_another_pass() {
     let mut rig = Rig::with_gap();
-    Host::of(&rig.window.ctx)
-        .lock()
-        .set(&rig.params.mark_timing, crate::plugin::MarkTiming::Output);
+    Host::of(&rig.window.ctx).lock().set(
+        &rig.params.mark_timing,
+        crate::plugin::params::MarkTiming::Output,
+    );
     rig.window.run();
     let late = marked(record(0, 70_000..70_500, Outcome::Late));
     rig.shared.gap(late, None);
@@ -151,7 +152,8 @@ fn a_mark_that_the_host_sent_late_asks_for_another_pass() {
 fn an_edit_to_the_list_is_told_to_the_host() {
     let mut rig = Rig::with_gap();
     let gaps = &mut rig.window.state_mut().gaps;
-    gaps.run(Command::Ignore(gaps.rows[0])).unwrap();
+    gaps.select_shown();
+    gaps.run(Command::Ignore).unwrap();
     rig.window.run();
     let name = || "Lookahead".to_owned();
     assert_eq!(

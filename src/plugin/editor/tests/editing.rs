@@ -2,12 +2,11 @@ use egui::Key;
 use nice_plug::params::persist::PersistentField;
 
 use super::*;
-use crate::plugin::Action;
 
-fn assert_near(gap: ListedGap, span: Range<i64>) {
-    let error = (gap.start - span.start)
+fn assert_near(Mark { gap, .. }: Mark, span: Range<i64>) {
+    let error = (gap.start.0 - span.start)
         .abs()
-        .max((gap.end - span.end).abs());
+        .max((gap.end.0 - span.end).abs());
     assert!(error <= 1, "{gap:?} is not {span:?}");
 }
 
@@ -18,7 +17,7 @@ fn dragging_in_a_lane_marks_its_channel_and_across_lanes_marks_all() {
     rig.drag(rig.in_timeline(300_000, 0), rig.in_timeline(240_000, 1));
     let listed = rig.listed();
     assert_eq!(
-        [listed[0].channels, listed[1].channels],
+        [listed[0].gap.channels, listed[1].gap.channels],
         [Channels::One(3), Channels::All]
     );
     assert_near(listed[0], 96_000..120_000);
@@ -56,35 +55,38 @@ fn shortening_a_detected_gap_overrules_the_detector() {
         panic!("{:?}", rig.listed())
     };
     assert_eq!(
-        (mark.action, mark.channels),
-        (Action::Repair, Channels::All)
+        (mark.intent, mark.gap.channels),
+        (Intent::Exact, Channels::All)
     );
     assert_near(mark, GAP.start..GAP.end - 400);
-    assert_eq!(ignored, region(Channels::All, GAP).listed(Action::Ignore));
-    assert_eq!(rig.rows(), [(mark.into(), State::Pending)]);
+    assert_eq!(
+        ignored,
+        Mark::new(detected(Channels::All, GAP), Intent::Ignore)
+    );
+    assert_eq!(rig.rows(), [(mark.gap, State::Pending)]);
     assert!(
         rig.shows("Close-up waveform"),
         "the picture stays for the next adjustment"
     );
 
-    rig.report(0..2, mark.start..mark.end, Outcome::Repaired);
-    assert_eq!(rig.rows(), [(mark.into(), State::Repaired)]);
+    rig.report(0..2, mark.gap.start.0..mark.gap.end.0, Outcome::Repaired);
+    assert_eq!(rig.rows(), [(mark.gap, State::Repaired)]);
 }
 
 #[test]
 fn a_gap_can_be_ignored_marked_again_and_handed_back() {
     let mut rig = Rig::with_gap();
-    let gap = region(Channels::All, GAP);
+    let gap = detected(Channels::All, GAP);
     rig.click("Ignore");
     assert_eq!(
         (rig.listed(), rig.rows()),
         (
-            vec![gap.listed(Action::Ignore)],
+            vec![Mark::new(gap, Intent::Ignore)],
             vec![(gap, State::Ignored)]
         )
     );
-    rig.click("Repair");
-    assert_eq!(rig.listed(), [gap.listed(Action::Repair)]);
+    rig.click("Accept");
+    assert_eq!(rig.listed(), [Mark::new(gap, Intent::Exact)]);
     rig.click("Delete");
     assert_eq!(
         (rig.listed(), rig.rows()),
@@ -97,12 +99,15 @@ fn a_deleted_mark_leaves_the_list_at_once() {
     let mut rig = Rig::with_gap();
     rig.drag(rig.in_timeline(72_000, 1), rig.in_timeline(90_000, 1));
     let mark = rig.listed()[0];
-    let played = record(1, mark.start..mark.end, Outcome::Repaired);
+    let played = record(1, mark.gap.start.0..mark.gap.end.0, Outcome::Repaired);
     rig.shared.gap(marked(played), None);
     rig.window.run();
-    assert_eq!(rig.rows()[1], (mark.into(), State::Repaired));
+    assert_eq!(rig.rows()[1], (mark.gap, State::Repaired));
     rig.click("Delete");
-    assert_eq!(rig.rows(), [(region(Channels::All, GAP), State::Repaired)]);
+    assert_eq!(
+        rig.rows(),
+        [(detected(Channels::All, GAP), State::Repaired)]
+    );
 }
 
 #[test]
@@ -141,8 +146,8 @@ fn edits_are_undone_and_redone_in_order() {
 fn undo_does_not_reach_into_state_that_the_host_loaded() {
     let mut rig = Rig::with_gap();
     rig.click("Ignore");
-    let saved = rig.params.gaps.map(Clone::clone);
-    rig.params.gaps.set(saved);
+    let saved = rig.params.marks.map(Clone::clone);
+    rig.params.marks.set(saved);
     rig.window.run();
     rig.click("Undo");
     assert_eq!(rig.listed().len(), 1);

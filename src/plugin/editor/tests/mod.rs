@@ -3,6 +3,8 @@
 mod controls;
 mod editing;
 mod files;
+mod listing;
+mod review;
 mod showing;
 
 use std::ops::Range;
@@ -17,13 +19,15 @@ use parking_lot::Mutex;
 
 use super::app::{App, DEFAULT_SIZE};
 use super::controls::Host;
-use super::gaps::{Command, Region, State};
+use super::gaps::{Command, State};
 use super::theme;
 use crate::detect::Kind;
 use crate::dsp::SampleRate;
 use crate::inpaint::Method;
-use crate::plugin::{LacunaParams, ListedGap, Shared};
-use crate::stream::{Channels, Closeup, Format, Gap, Observer, Origin, Outcome, Repair};
+use crate::plugin::{LacunaParams, Shared};
+use crate::stream::{
+    Channels, Closeup, Format, Gap, Intent, Mark, Observer, Origin, Outcome, Position, Repair,
+};
 
 const HZ: u32 = 48_000;
 /// The samples in the timeline before it is zoomed.
@@ -92,7 +96,8 @@ struct Rig {
 impl Rig {
     /// A window on an active plugin that has played nothing.
     fn new(channels: usize) -> Self {
-        let (params, shared) = (Arc::<LacunaParams>::default(), Arc::<Shared>::default());
+        let params = Arc::<LacunaParams>::default();
+        let (shared, connected) = (params.shared.clone(), params.clone());
         let host = Arc::<FakeHost>::default();
         shared.connect(format(channels));
         let context = GuiContext::new(host.clone());
@@ -102,12 +107,9 @@ impl Rig {
             .with_max_steps(40)
             .with_context_setup(move |window| {
                 theme::install(window);
-                Host::connect(window, context);
+                Host::connect(window, context, connected);
             })
-            .build_ui_state(
-                |ui, app: &mut App| app.show(ui),
-                App::new(params.clone(), shared.clone()),
-            );
+            .build_ui_state(|ui, app: &mut App| app.show(ui), App::new(params.clone()));
         Self {
             window,
             params,
@@ -124,11 +126,14 @@ impl Rig {
         rig
     }
 
+    /// Moves the playhead. No audio is kept, so the close-ups are those that are reported.
     fn play(&mut self, span: Range<i64>) {
         let format = self.shared.status().format.unwrap();
-        let mut audio = vec![tone(span.clone()); format.channels()];
+        let mut audio = vec![vec![0.5]; format.channels()];
         let block: Vec<_> = audio.iter_mut().map(Vec::as_mut_slice).collect();
-        self.shared.connect(format).input(span.start, true, &block);
+        self.shared
+            .connect(format)
+            .input(Position(span.end - 1), &block, true, true);
         self.window.run();
     }
 
@@ -156,6 +161,17 @@ impl Rig {
     fn click(&mut self, label: &str) {
         self.window.get_by_label(label).click();
         self.window.run();
+    }
+
+    /// Draws until work on other threads has ended.
+    fn wait_while(&mut self, is_busy: impl Fn(&App) -> bool) {
+        for _ in 0..3 {
+            self.window.step();
+            while is_busy(self.window.state()) {
+                std::thread::sleep(std::time::Duration::from_millis(2));
+                self.window.step();
+            }
+        }
     }
 
     fn shows(&self, text: &str) -> bool {
@@ -221,18 +237,13 @@ impl Rig {
         pos2(rect.left() + share * rect.width(), rect.center().y)
     }
 
-    fn listed(&self) -> Vec<ListedGap> {
-        self.params
-            .gaps
-            .all(rate())
-            .into_iter()
-            .map(|(_, gap)| gap)
-            .collect()
+    fn listed(&self) -> Vec<Mark> {
+        self.params.marks.all(rate())
     }
 
-    fn rows(&self) -> Vec<(Region, State)> {
+    fn rows(&self) -> Vec<(Gap, State)> {
         let rows = self.window.state().gaps.rows.iter();
-        rows.map(|row| (row.region, row.state)).collect()
+        rows.map(|row| (row.gap, row.state)).collect()
     }
 
     fn told(&self) -> Vec<Told> {
@@ -253,27 +264,20 @@ fn tone(span: Range<i64>) -> Vec<f32> {
         .collect()
 }
 
-fn region(channels: Channels, span: Range<i64>) -> Region {
-    Region {
-        channels,
-        start: span.start,
-        end: span.end,
+fn detected(channels: Channels, span: Range<i64>) -> Gap {
+    Gap {
+        origin: Origin::Detected {
+            kind: Kind::Zeros,
+            confidence: 0.9,
+        },
+        ..Gap::marked(channels, span)
     }
 }
 
 fn record(channel: usize, span: Range<i64>, outcome: Outcome) -> Repair {
     Repair {
         method: (outcome == Outcome::Repaired).then_some(Method::Auto),
-        ..Repair::new(
-            Gap {
-                origin: Origin::Detected {
-                    kind: Kind::Zeros,
-                    confidence: 0.9,
-                },
-                ..Gap::marked(Channels::One(channel), span)
-            },
-            outcome,
-        )
+        ..Repair::new(detected(Channels::One(channel), span), outcome)
     }
 }
 

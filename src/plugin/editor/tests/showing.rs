@@ -60,9 +60,9 @@ fn zooming_keeps_the_sample_under_the_pointer() {
     rig.window.hover_at(pointer);
     rig.window.event(Event::Zoom(4.0));
     rig.drag(pointer, further);
-    let mark = rig.listed()[0];
+    let mark = rig.listed()[0].gap;
     assert!(
-        (mark.start - 24_000).abs() <= 1 && (mark.end - 36_000).abs() <= 1,
+        (mark.start.0 - 24_000).abs() <= 1 && (mark.end.0 - 36_000).abs() <= 1,
         "{mark:?}"
     );
 }
@@ -73,8 +73,11 @@ fn the_timeline_follows_the_playhead() {
     rig.play(4_800_000..4_801_000);
     let rect = rig.rect("Timeline");
     rig.drag(rect.left_center() + vec2(1.0, 0.0), rect.right_center());
-    let mark = rig.listed()[0];
-    assert!(mark.start < 4_801_000 && 4_801_000 < mark.end, "{mark:?}");
+    let mark = rig.listed()[0].gap;
+    assert!(
+        mark.start.0 < 4_801_000 && 4_801_000 < mark.end.0,
+        "{mark:?}"
+    );
 }
 
 #[test]
@@ -86,7 +89,7 @@ fn ten_thousand_gaps_cost_no_more_to_draw_than_a_screenful() {
             rig.shared
                 .gap(record(0, start..start + 48, Outcome::Repaired), None);
         }
-        Headless::new(rig.params.clone(), rig.shared.clone()).frame()
+        Headless::new(rig.params.clone()).frame()
     });
     assert!(vertices[1] < vertices[0] * 11 / 10, "{vertices:?}");
     rig.window.run();
@@ -130,37 +133,41 @@ proptest! {
 
     #[test]
     fn any_edits_can_be_undone_and_every_mark_has_a_row(
-        steps in prop::collection::vec((0..6, 0..3_usize, 0..2_000_i64, 1..400_i64), 1..30),
+        steps in prop::collection::vec((0..8, 0..3_usize, 0..2_000_i64, 1..400_i64), 1..30),
     ) {
-        let (params, shared) = (Arc::<LacunaParams>::default(), Arc::<Shared>::default());
+        let params = Arc::<LacunaParams>::default();
+        let shared = params.shared.clone();
         shared.connect(format(2));
-        let mut gaps = Gaps::new(params.clone(), shared.clone());
+        let mut gaps = Gaps::new(params.clone());
         for (choice, channel, start, length) in steps {
             gaps.refresh();
             let channels = if channel == 2 { Channels::All } else { Channels::One(channel) };
-            let place = region(channels, start..start + length);
+            let place = Gap::marked(channels, start..start + length);
             let row = gaps.rows.get(start as usize % gaps.rows.len().max(1)).copied();
+            gaps.select(row.map(|row| row.gap));
             let command = match (choice, row) {
                 (0, _) => {
-                    shared.gap(record(channel % 2, place.span(), Outcome::Repaired), None);
+                    shared.gap(record(channel % 2, start..start + length, Outcome::Repaired), None);
                     continue;
                 }
                 (1, Some(row)) => Command::Reshape(row, place),
-                (2, Some(row)) => Command::Ignore(row),
-                (3, Some(row)) => Command::Delete(row),
+                (2, _) => Command::Ignore,
+                (3, _) => Command::Delete,
+                (4, _) => Command::Accept,
+                (5, _) => Command::Texture(Some(0.5)),
                 _ => Command::Add(place),
             };
             gaps.run(command).unwrap();
-            prop_assert!(gaps.rows.is_sorted_by_key(|row| row.region.start));
-            for (_, gap) in params.gaps.all(rate()) {
-                let has_row = gaps.rows.iter().any(|row| row.listed == Some(gap));
-                prop_assert!(has_row || gap.action == crate::plugin::Action::Ignore);
+            prop_assert!(gaps.rows.is_sorted_by_key(|row| row.gap.start));
+            for mark in params.marks.all(rate()) {
+                let has_row = gaps.rows.iter().any(|row| row.mark == Some(mark));
+                prop_assert!(has_row || mark.intent == Intent::Ignore);
             }
         }
         while gaps.can_undo() {
             gaps.run(Command::Undo).unwrap();
         }
-        prop_assert_eq!(params.gaps.all(rate()), []);
+        prop_assert_eq!(params.marks.all(rate()), []);
     }
 }
 

@@ -6,8 +6,8 @@ use egui::{Color32, Mesh, Painter, Rangef, Rect, lerp, pos2};
 use crate::plugin::editor::gaps::{Gaps, State};
 use crate::plugin::editor::theme;
 use crate::plugin::editor::view::Axis;
-use crate::plugin::{BIN_SAMPLES, Peak, Peaks};
-use crate::stream::Channels;
+use crate::plugin::peaks::{BIN_SAMPLES, Peak, Peaks};
+use crate::stream::{Channels, Position};
 
 /// The most columns of waveform in a frame, over all channels. Beyond it they grow wider.
 const MAX_COLUMNS: usize = 6_000;
@@ -48,7 +48,7 @@ impl Lanes {
         let bins = axis.samples_per_point() * f64::from(width) / BIN_SAMPLES as f64;
         let first = (axis.view.start / BIN_SAMPLES as f64 / bins).floor();
         let left = axis
-            .x((first * bins * BIN_SAMPLES as f64) as i64)
+            .x(Position((first * bins * BIN_SAMPLES as f64) as i64))
             .round_to_pixels(scale);
 
         let mut mesh = Mesh::default();
@@ -85,16 +85,17 @@ impl Lanes {
         // One line of columns for each lane, after one for the gaps that are in all lanes.
         let mut states = vec![None; columns * (self.count + 1)];
         let columns_per_sample = 1.0 / axis.samples_per_point();
-        let column =
-            |position: i64| ((position as f64 - axis.view.start) * columns_per_sample) as usize;
-        for (_, row) in gaps.between(axis.view.start as i64, axis.view.end() as i64) {
-            let line = match row.region.channels {
+        let column = |position: Position| {
+            ((position.0 as f64 - axis.view.start) * columns_per_sample) as usize
+        };
+        for (_, row) in gaps.between(axis.view.span()) {
+            let line = match row.gap.channels {
                 Channels::One(channel) if channel >= gaps.format.channels() => continue,
                 Channels::One(channel) if self.count > 1 => channel + 1,
                 _ => 0,
             };
-            let first = column(row.region.start).min(columns - 1);
-            let last = column(row.region.end)
+            let first = column(row.gap.start).min(columns - 1);
+            let last = column(row.gap.end)
                 .max(first + LEAST_GAP_WIDTH as usize)
                 .min(columns);
             for state in &mut states[line * columns..][first..last] {

@@ -11,13 +11,13 @@ use egui::{
 use lanes::Lanes;
 
 use super::drag::{self, Drag, Grip};
-use super::gaps::{Command, Gaps, Region, Row, State};
+use super::gaps::{Command, Gaps, Row, State};
 use super::view::{Axis, View};
 use super::widgets::{self, Card};
 use super::{list, theme};
 use crate::files::marks::clock;
-use crate::plugin::Peaks;
-use crate::stream::Channels;
+use crate::plugin::Shared;
+use crate::stream::{Channels, Gap, Position};
 
 /// How much is in view at first, in seconds.
 const INITIAL_LENGTH_S: f64 = 12.0;
@@ -35,7 +35,7 @@ pub struct Timeline {
     view: View,
     /// Set once the user has scrolled away from the playhead.
     parked: bool,
-    followed: i64,
+    followed: Position,
     drag: Option<Drag>,
 }
 
@@ -45,7 +45,8 @@ impl Timeline {
         ui: &mut Ui,
         rect: Rect,
         gaps: &mut Gaps,
-        peaks: &Peaks,
+        shared: &Shared,
+        playhead: Option<Position>,
     ) -> Option<Command> {
         let Card { bar, body } = Card::paint(ui, rect);
         let (names, body) = body.split_left_right_at_x(body.left() + NAME_WIDTH);
@@ -84,7 +85,7 @@ impl Timeline {
         axis.ruler(
             ui.painter(),
             ruler,
-            (0, rate),
+            (Position(0), rate),
             LABEL_SPACING,
             |position, decimals| {
                 let text = clock(position, rate, decimals.max(1));
@@ -92,9 +93,17 @@ impl Timeline {
             },
         );
         paint_names(ui.painter(), names.center().x - 3.0, lanes, gaps);
-        self.paint_lanes(&ui.painter_at(lanes.rect), axis, lanes, gaps, peaks);
+        self.paint_lanes(&ui.painter_at(lanes.rect), axis, lanes, gaps, shared);
+        if let Some(position) = playhead {
+            let painter = ui.painter_at(lanes.rect);
+            painter.vline(
+                axis.x(position),
+                lanes.rect.y_range(),
+                theme::hairline(theme::TEXT),
+            );
+        }
         self.paint_overview(ui.painter(), overview, gaps);
-        if gaps.status.furthest == 0 && gaps.rows.is_empty() {
+        if gaps.status.furthest == Position(0) && gaps.rows.is_empty() {
             let advice = "Dropouts are repaired as they play, and appear here. Drag across the waveform to mark one yourself.";
             widgets::placeholder(ui, lanes.rect, "Press play in your host", advice);
         }
@@ -107,10 +116,10 @@ impl Timeline {
         self.view.zoom(FOLLOW_SHARE, 0.0, lengths(gaps));
     }
 
-    /// Brings a region into view.
-    pub fn reveal(&mut self, region: Region) {
-        if !(self.view.start..self.view.end()).contains(&(region.start as f64)) {
-            self.view.start = region.start as f64 - self.view.length / 2.0;
+    /// Brings a gap into view.
+    pub fn reveal(&mut self, gap: Gap) {
+        if !(self.view.start..self.view.end()).contains(&(gap.start.0 as f64)) {
+            self.view.start = gap.start.0 as f64 - self.view.length / 2.0;
             self.parked = true;
         }
     }
@@ -123,6 +132,7 @@ impl Timeline {
             State::Repaired,
             State::Quick,
             State::Late,
+            State::TooLong,
             State::Ignored,
             State::Pending,
         ] {
@@ -132,7 +142,7 @@ impl Timeline {
         let right = &mut widgets::from_right(ui, bar);
         let follow = right.add(Button::new("Follow").selected(!self.parked));
         if follow.on_hover_text("Scroll with the playhead.").clicked() {
-            (self.parked, self.followed) = (!self.parked, i64::MIN);
+            (self.parked, self.followed) = (!self.parked, Position(i64::MIN));
         }
         if widgets::button(
             right,
@@ -142,8 +152,8 @@ impl Timeline {
         ) {
             self.fit(gaps);
         }
-        let selected = gaps.selected().map(|index| gaps.rows[index].region.start);
-        let focus = selected.unwrap_or(gaps.status.position) as f64;
+        let selected = gaps.selected_row().map(|row| row.gap.start);
+        let focus = selected.unwrap_or(gaps.status.position).0 as f64;
         let share = Some((focus - self.view.start) / self.view.length);
         let share = share
             .filter(|share| (0.0..=1.0).contains(share))
@@ -172,7 +182,7 @@ impl Timeline {
                 .overview(extent)
                 .across(overview.x_range())
                 .position(pointer.x);
-            self.view.start = centre as f64 - self.view.length / 2.0;
+            self.view.start = centre.0 as f64 - self.view.length / 2.0;
         }
     }
 
@@ -183,11 +193,11 @@ impl Timeline {
         }
     }
 
-    fn follow(&mut self, position: i64, held: bool) {
+    fn follow(&mut self, position: Position, held: bool) {
         if self.parked || held || std::mem::replace(&mut self.followed, position) == position {
             return;
         }
-        let (position, view) = (position as f64, &mut self.view);
+        let (position, view) = (position.0 as f64, &mut self.view);
         if position < view.start {
             view.start = position - (1.0 - FOLLOW_SHARE) * view.length;
         }
@@ -205,7 +215,7 @@ impl Timeline {
             && let Some(pointer) = response.interact_pointer_pos()
         {
             gaps.preferred_channel = lanes.channel_at(pointer.y);
-            gaps.select(row_at(pointer, axis, lanes, gaps).map(|row| row.region));
+            gaps.select(row_at(pointer, axis, lanes, gaps).map(|row| row.gap));
         }
         let command = Drag::track(&mut self.drag, response, axis, |pointer| {
             let grip =
@@ -234,7 +244,7 @@ impl Timeline {
                 .hover_pos()
                 .and_then(|pointer| row_at(pointer, axis, lanes, gaps))
         {
-            if Grip::on(row, axis, axis.x(row.region.start)).is_none() {
+            if Grip::on(row, axis, axis.x(row.gap.start)).is_none() {
                 response.ctx.set_cursor_icon(CursorIcon::PointingHand);
             }
             response
@@ -244,10 +254,17 @@ impl Timeline {
         command
     }
 
-    fn paint_lanes(&self, painter: &Painter, axis: Axis, lanes: Lanes, gaps: &Gaps, peaks: &Peaks) {
+    fn paint_lanes(
+        &self,
+        painter: &Painter,
+        axis: Axis,
+        lanes: Lanes,
+        gaps: &Gaps,
+        shared: &Shared,
+    ) {
         painter.rect_filled(lanes.rect, theme::RADIUS, theme::WELL);
-        if gaps.status.furthest > 0 {
-            lanes.paint_waveforms(painter, axis, peaks);
+        if gaps.status.furthest > Position(0) {
+            lanes.paint_waveforms(painter, axis, &shared.peaks);
             // The shaded stretch has come in but has not been heard yet.
             let position = gaps.status.position;
             let ahead = axis.range(position - gaps.format.latency() as i64..position);
@@ -266,14 +283,12 @@ impl Timeline {
             drag.paint(
                 painter,
                 axis,
-                lanes.heights(drag.region().channels),
+                lanes.heights(drag.gap().channels),
                 gaps.format.rate(),
             );
-        } else if let Some(row) = gaps.selected().map(|index| gaps.rows[index]) {
-            let rect = Rect::from_x_y_ranges(
-                axis.range(row.region.span()),
-                lanes.heights(row.region.channels),
-            );
+        } else if let Some(row) = gaps.selected_row() {
+            let rect =
+                Rect::from_x_y_ranges(axis.range(row.gap.span()), lanes.heights(row.gap.channels));
             if Grip::on(row, axis, rect.left()).is_some() {
                 drag::paint_handles(painter, rect, theme::TEXT);
             } else {
@@ -287,9 +302,7 @@ impl Timeline {
     fn paint_overview(&self, painter: &Painter, rect: Rect, gaps: &Gaps) {
         let axis = self.overview(extent(gaps)).across(rect.x_range());
         painter.rect_filled(rect, 3, theme::WELL);
-        let shown = axis
-            .range(self.view.start as i64..self.view.end() as i64)
-            .expand(2.0);
+        let shown = axis.range(self.view.span()).expand(2.0);
         let thumb = Rect::from_x_y_ranges(shown, rect.y_range()).intersect(rect);
         painter.rect_filled(thumb, 3, theme::CONTROL);
         let rect = rect.shrink2(vec2(0.0, 2.0));
@@ -305,21 +318,26 @@ fn lengths(gaps: &Gaps) -> RangeInclusive<f64> {
 
 /// Everything that was played or marked.
 fn extent(gaps: &Gaps) -> View {
-    let first = gaps.rows.first().map_or(0, |row| row.region.start);
-    let last = gaps.rows.last().map_or(0, |row| row.region.end);
-    View::of(first.min(gaps.status.position).min(0)..last.max(gaps.status.furthest))
+    let first = gaps.rows.first().map_or(Position(0), |row| row.gap.start);
+    let last = gaps.rows.last().map_or(Position(0), |row| row.gap.end);
+    View::of(first.min(gaps.status.position).min(Position(0))..last.max(gaps.status.furthest))
 }
 
 /// The nearest gap within reach of the pointer. Of gaps that overlap there, the shortest.
 fn row_at(pointer: Pos2, axis: Axis, lanes: Lanes, gaps: &Gaps) -> Option<Row> {
     let [start, here, end] =
         [-drag::REACH, 0.0, drag::REACH].map(|offset| axis.position(pointer.x + offset));
-    let near = gaps.between(start, end).map(|(_, row)| *row);
-    near.filter(|row| row.region.includes(lanes.channel_at(pointer.y)))
-        .min_by_key(|Row { region, .. }| {
-            let distance = (region.start - here).max(here - region.end).max(0);
-            (distance, region.end - region.start)
-        })
+    let near = gaps.between(start..end).map(|(_, row)| *row);
+    near.filter(|row| {
+        row.gap
+            .channels
+            .among(lanes.count)
+            .contains(&lanes.channel_at(pointer.y))
+    })
+    .min_by_key(|Row { gap, .. }| {
+        let distance = (gap.start - here).max(here - gap.end).max(0);
+        (distance, gap.samples())
+    })
 }
 
 fn paint_names(painter: &Painter, x: f32, lanes: Lanes, gaps: &Gaps) {
