@@ -162,8 +162,8 @@ impl Plugin for Lacuna {
                 context.set_latency_samples(processor.format().latency() as u32);
             }
         }
-        let offline = config.process_mode == ProcessMode::Offline;
-        let host = HostTime::new(context.transport(), offline, processor.lead());
+
+        let host = HostTime::new(context.transport(), config.process_mode, processor.lead());
         let notes = std::iter::from_fn(|| context.next_event());
         processor.process(buffer.as_slice(), host, notes);
         ProcessStatus::Tail(processor.format().latency() as u32)

@@ -18,7 +18,6 @@ use crate::stream::{Engine, Format};
 
 /// The plugin at one rate and layout.
 pub(super) struct Processor {
-    format: Format,
     params: Arc<LacunaParams>,
 
     reporter: Reporter,
@@ -36,7 +35,6 @@ impl Processor {
         let engine = Engine::new(format, shared.clone());
         shared.watch(engine.load());
         Self {
-            format,
             params: params.clone(),
 
             reporter: shared.connect(format),
@@ -50,17 +48,14 @@ impl Processor {
     }
 
     pub fn format(&self) -> Format {
-        self.format
+        self.engine.format()
     }
 
     /// Takes on another Lookahead, and drops the delayed audio.
     pub fn set_lookahead(&mut self, ms: f32) {
-        if let Ok(format) = Format::new(self.format.rate(), self.format.channels(), ms)
-            && format != self.format
-        {
-            self.format = format;
-            self.engine = Engine::new(format, self.params.shared.clone());
-            self.reporter.set_latency(format.latency());
+        let format = self.format();
+        if format.rate().samples(ms) != format.latency() && self.engine.set_lookahead(ms).is_ok() {
+            self.reporter.set_latency(self.format().latency());
             self.reset();
         }
     }
@@ -106,6 +101,9 @@ impl Processor {
             let end = cuts.fold(length.min(next_note), |end, samples| {
                 end.min(start + samples)
             });
+            if host.prefetch {
+                self.engine.expect_playback();
+            }
             self.run(block, start..end, now);
             host.advance(end - start);
             start = end;
@@ -122,7 +120,7 @@ impl Processor {
     /// How far the input is ahead of the host's position and events.
     pub fn lead(&self) -> usize {
         if self.params.has_output_timing() {
-            self.format.latency()
+            self.format().latency()
         } else {
             0
         }
@@ -142,7 +140,7 @@ impl Processor {
             output: (host.lead > 0).then(|| host.output(self.engine.position().0)),
             on_timeline: self.timeline.is_on(),
             offline: host.offline,
-            latency: self.format.latency(),
+            latency: self.format().latency(),
             block: self.blocks.longest(),
             accurate: self.blocks.are_accurate(),
         };
@@ -157,7 +155,7 @@ impl Processor {
         let by_hand =
             self.switches.is_new(wanted) && self.params.switched_by_hand.swap(false, Relaxed);
         let is_drawn = self.timeline.is_on() && host.lead == 0 && !by_hand;
-        let delay = if is_drawn { self.format.latency() } else { 0 };
+        let delay = if is_drawn { self.format().latency() } else { 0 };
         self.engine.set_monitor(self.switches.follow(wanted, delay));
     }
 
@@ -185,7 +183,7 @@ impl Processor {
         for (part, samples) in part.iter_mut().zip(block) {
             *part = &mut samples[span.clone()];
         }
-        let part = &mut part[..self.format.channels()];
+        let part = &mut part[..self.format().channels()];
         self.timeline.advance(span.len());
         self.switches.advance(span.len());
         self.marks.advance(&mut self.engine, span.len(), now);

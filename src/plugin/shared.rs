@@ -45,6 +45,8 @@ pub struct Status {
     pub worker_time: Duration,
     /// The marks that starved workers had no room for, in that time.
     pub dropped: u64,
+    /// How often an internal error has made the search for gaps begin again, in that time.
+    pub failures: u64,
 }
 
 /// The state that one instance of the plugin shares with its editor.
@@ -84,7 +86,7 @@ impl Shared {
             format: locked.format.and_then(|format| {
                 let ms = format.rate().ms(self.latency.load(Relaxed));
                 let ms = ms.clamp(*LOOKAHEAD_MS.start(), *LOOKAHEAD_MS.end());
-                Format::new(format.rate(), format.channels(), ms).ok()
+                format.with_lookahead(ms).ok()
             }),
             unsupported: locked.unsupported,
             position: Position(self.position.load(Relaxed)),
@@ -92,6 +94,7 @@ impl Shared {
             playing: self.playing.load(Relaxed),
             worker_time: locked.load.busy(),
             dropped: locked.load.dropped(),
+            failures: locked.load.failures(),
         }
     }
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use nice_plug::prelude::Transport;
+use nice_plug::prelude::{ProcessMode, Transport};
 
 /// A bound on positions, in samples, that is years at any rate and leaves room to convert them.
 pub(super) const MAX_POSITION: i64 = 1 << 48;
@@ -23,17 +23,20 @@ pub(super) struct HostTime {
     pub playing: bool,
     pub looped: Option<Range<i64>>,
     pub offline: bool,
+    /// Whether the host says that it renders playback ahead.
+    pub prefetch: bool,
     /// How far the input is ahead of `position`: the latency if the host aligns with the output.
     pub lead: i64,
 }
 
 impl HostTime {
-    pub fn new(transport: &Transport, offline: bool, lead: usize) -> Self {
+    pub fn new(transport: &Transport, mode: ProcessMode, lead: usize) -> Self {
         Self {
             position: transport.pos_samples(),
             playing: transport.playing,
             looped: loop_range(transport),
-            offline,
+            offline: mode == ProcessMode::Offline,
+            prefetch: mode == ProcessMode::Buffered,
             lead: lead as i64,
         }
     }

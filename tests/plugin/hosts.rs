@@ -86,7 +86,7 @@ fn playback_that_is_rendered_ahead_never_waits(api: Api) {
             .chunks_mut(4000)
             .for_each(|part| part[3000..3200].fill(0.0));
     }
-    let waiting_blocks = |mode| {
+    let waiting_blocks = |mode, burst: usize| {
         let (mut host, mut audio) = (Host::new(api), input.clone());
         host.set_mode(mode);
         host.activate(RATE_HZ, 2);
@@ -95,12 +95,13 @@ fn playback_that_is_rendered_ahead_never_waits(api: Api) {
             host.process(&mut audio, start..start + 1000);
             sleeps() > before
         };
-        (0..10 * LENGTH).step_by(1000).filter(waits).count()
+        (0..burst).step_by(1000).filter(waits).count()
     };
-    for mode in [Mode::Realtime, Mode::Prefetch] {
-        assert!((0..5).any(|_| waiting_blocks(mode) == 0), "{mode:?}");
-    }
-    assert!(sleeps().is_none() || waiting_blocks(Mode::Offline) > 0);
+    let never_waits = |mode, burst| (0..5).any(|_| waiting_blocks(mode, burst) == 0);
+    // A host that does not say that it renders ahead is believed to for a second.
+    assert!(never_waits(Mode::Realtime, LATENCY + RATE_HZ as usize));
+    assert!(api == Api::Clap || never_waits(Mode::Prefetch, 10 * LENGTH));
+    assert!(sleeps().is_none() || waiting_blocks(Mode::Offline, 10 * LENGTH) > 0);
 }
 
 fn automation_acts_on_the_audio_that_it_was_drawn_over(api: Api) {

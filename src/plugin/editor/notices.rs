@@ -22,8 +22,8 @@ pub struct Notices {
     pub message: Option<Message>,
     /// How many gaps had missed their repair when the notice was last dismissed.
     acknowledged: usize,
-    /// The same for marks that were passed over.
-    acknowledged_drops: u64,
+    /// The same for marks that were passed over, and for failures of the detector.
+    acknowledged_faults: [u64; 2],
     /// The same for holes that were too long.
     acknowledged_holes: usize,
     /// Lookahead and Method in the last frame. Advice about earlier settings is withdrawn.
@@ -56,14 +56,29 @@ impl Notices {
         } else {
             self.lateness(ui, space, gaps, params, host);
         }
-        self.acknowledged_drops = self.acknowledged_drops.min(gaps.status.dropped);
-        if gaps.status.dropped > self.acknowledged_drops {
-            let ui = &mut bar(ui, space, theme::BAD);
-            if ui.button("OK").clicked() {
-                self.acknowledged_drops = gaps.status.dropped;
+        let faults = [
+            (
+                gaps.status.dropped,
+                "Some marks were passed over.",
+                "Free some processor time. A bounce misses none.",
+            ),
+            (
+                gaps.status.failures,
+                "The detector met an internal error.",
+                "It has started again, but may have missed gaps.",
+            ),
+        ];
+        for ((count, headline, text), acknowledged) in
+            faults.into_iter().zip(&mut self.acknowledged_faults)
+        {
+            *acknowledged = count.min(*acknowledged);
+            if count > *acknowledged {
+                let ui = &mut bar(ui, space, theme::BAD);
+                if ui.button("OK").clicked() {
+                    *acknowledged = count;
+                }
+                say(ui, headline, text, theme::BAD);
             }
-            let text = "Free some processor time. A bounce misses none.";
-            say(ui, "Some marks were passed over.", text, theme::BAD);
         }
         if params.listen.value() == Listen::Difference {
             let ui = &mut bar(ui, space, theme::ACCENT);
