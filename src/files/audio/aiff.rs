@@ -42,7 +42,7 @@ pub(super) fn layout(
         b"fl32" => (Number::Float, 32, true),
         b"fl64" => (Number::Float, 64, true),
         other => {
-            return Err(AudioError::Foreign(format!(
+            return Err(AudioError::NeedsFfmpeg(format!(
                 "compressed AIFF (`{}`)",
                 other.escape_ascii()
             )));

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-/// Extensions of compressed audio and of video, which are never written.
-const LOSSY_EXTENSIONS: [&str; 18] = [
-    "mp3", "mp2", "aac", "ac3", "m4a", "m4b", "m4v", "mp4", "mov", "3gp", "ogg", "oga", "opus",
-    "wma", "mka", "mkv", "webm", "avi",
-];
-/// Extensions of lossless audio that is not read.
-const FOREIGN_EXTENSIONS: [&str; 9] = ["w64", "caf", "au", "snd", "wv", "ape", "tta", "dsf", "dff"];
+/// Extensions that promise lossy audio and nothing else, which is never written.
+const LOSSY_EXTENSIONS: &str =
+    "aac ac3 adts amr awb dts eac3 ec3 mp1 mp2 mp3 mpa mpc ogg oma opus ra spx wma";
+/// Extensions of video, and of the other audio that is not WAV, AIFF or FLAC.
+const OTHER_EXTENSIONS: &str = "3g2 3ga 3gp ape asf au avi braw caf dff divx dsf dv f4a f4v flv gxf m2t m2ts m4a m4b \
+    m4r m4v mka mkv mlp mov mp4 mpeg mpg mts mxf nut oga ogv qt r3d rm rmvb sd2 shn snd sph tak thd tta vob voc w64 \
+    weba webm wmv wtv wv";
 
 /// A kind of file that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,14 +44,19 @@ impl Container {
 
 /// Whether a file's extension names a lossy format.
 pub fn has_lossy_extension(path: &Path) -> bool {
-    LOSSY_EXTENSIONS.contains(&extension(path).as_str())
+    is_among(path, LOSSY_EXTENSIONS)
 }
 
-/// Whether a file's extension names audio of any kind, be it supported or not.
+/// Whether a file's extension names audio or video of any kind, be it supported or not.
 pub fn has_audio_extension(path: &Path) -> bool {
     Container::for_path(path).is_some()
         || has_lossy_extension(path)
-        || FOREIGN_EXTENSIONS.contains(&extension(path).as_str())
+        || is_among(path, OTHER_EXTENSIONS)
+}
+
+fn is_among(path: &Path, extensions: &str) -> bool {
+    let own = extension(path);
+    extensions.split(' ').any(|listed| listed == own)
 }
 
 fn extension(path: &Path) -> String {

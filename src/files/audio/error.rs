@@ -28,13 +28,31 @@ pub enum AudioError {
     Damaged(String),
     /// Only ffmpeg can read this kind of file, or write it, and it is not installed.
     #[error("{0} needs the programs ffmpeg and ffprobe; {INSTALL}")]
-    Foreign(String),
+    NeedsFfmpeg(String),
+    /// ffmpeg or ffprobe gave up.
+    #[error("ffmpeg failed: {0}")]
+    Ffmpeg(String),
+    /// Nothing recognises the file.
+    #[error("this is no WAV or other audio or video file, or its header is damaged")]
+    Unknown,
+    /// A track was asked for that the file lacks.
+    #[error("there is no audio track {number}; the file has {tracks}")]
+    NoTrack {
+        /// Counted from 1.
+        number: usize,
+        /// How many there are.
+        tracks: usize,
+    },
     /// The file may be sound, but is of a kind that is not handled.
     #[error("{0}")]
     Unsupported(String),
 }
 
 impl AudioError {
+    pub(super) fn changing() -> Self {
+        Self::Unsupported("the sample rate or the channels change within the file".into())
+    }
+
     pub(super) fn damaged(what: impl ToString) -> Self {
         Self::Damaged(what.to_string())
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use symphonia::core::codecs::audio::AudioDecoderOptions;
 use symphonia::core::errors::Error;
-use symphonia::core::formats::well_known::{FORMAT_ID_MP3, FORMAT_ID_OGG};
+use symphonia::core::formats::well_known::{FORMAT_ID_ADTS, FORMAT_ID_MP3, FORMAT_ID_OGG};
 use symphonia::core::formats::{TrackType, probe::Hint};
 use symphonia::core::io::MediaSourceStream;
 use symphonia::core::meta::Tag;
@@ -16,10 +16,13 @@ use super::packets::Packets;
 use super::spec::BLOCK_FRAMES;
 use super::{AudioError, Spec, Tags, mp4};
 use crate::dsp::spans;
+use crate::files::bytes::read_at;
 use crate::files::marks::clock;
 
 /// Stated lengths are rounded, and muxers are a little off. A lost packet is longer than this.
 const LENGTH_SLACK_FRAMES: u64 = 512;
+/// The highest rate of the plain AAC inside HE-AAC.
+const MAX_HE_AAC_CORE_HZ: u32 = 24_000;
 
 impl From<Error> for AudioError {
     fn from(error: Error) -> Self {
@@ -50,7 +53,9 @@ pub(super) struct LossyReader {
     /// The encoder's padding at an MP3's stated end, held back until more audio shows that the
     /// file does not end there.
     padding: Option<Padding>,
-    audio_tracks: usize,
+    pub audio_tracks: usize,
+    /// Whether ffmpeg may find more in the file than this reads.
+    pub may_hold_more: bool,
     pub spec: Spec,
     pub tags: Tags,
     /// What the file claims, which may be a guess.
@@ -66,15 +71,11 @@ impl LossyReader {
     pub(super) fn new(mut source: File) -> Result<Self, AudioError> {
         let file_bytes = source.seek(SeekFrom::End(0))?;
         let edit = mp4::edit_seconds(&mut source, file_bytes)?;
+        let has_picture = read_at(&mut source, 28, 7)? == b"\x80theora";
         let holes = Holes::find(&mut source, file_bytes)?;
         source.rewind()?;
         let stream = MediaSourceStream::new(Box::new(source), Default::default());
-        let unknown = || {
-            AudioError::Unsupported(
-                "this is no WAV, AIFF, FLAC, MP3, AAC or Ogg Vorbis file, or its header is damaged"
-                    .into(),
-            )
-        };
+        let unknown = || AudioError::Unknown;
         let mut format = symphonia::default::get_probe()
             .probe(&Hint::new(), stream, Default::default(), Default::default())
             .map_err(|error| match error {
@@ -86,20 +87,32 @@ impl LossyReader {
             .skip_to_latest()
             .map(|revision| revision.media.tags.clone())
             .unwrap_or_default();
-        let track = format.default_track(TrackType::Audio).ok_or_else(unknown)?;
+        let foreign = || AudioError::NeedsFfmpeg("its codec".into());
+        let track = format.default_track(TrackType::Audio).ok_or_else(foreign)?;
         let parameters = track
             .codec_params
             .as_ref()
             .and_then(|codec| codec.audio())
-            .ok_or_else(unknown)?;
+            .ok_or_else(foreign)?;
+        // The library undoes the coupling of more than two Vorbis channels in the wrong order.
+        if parameters
+            .channels
+            .as_ref()
+            .is_some_and(|channels| channels.count() > 2)
+        {
+            return Err(AudioError::NeedsFfmpeg(
+                "lossy audio of more than two channels".into(),
+            ));
+        }
         let decoder = symphonia::default::get_codecs()
             .make_audio_decoder(parameters, &AudioDecoderOptions::default().gapless(true))
-            .map_err(|_| {
-                AudioError::Unsupported(
-                    "its codec is not supported; MP3, Vorbis, and AAC-LC in mono or stereo are"
-                        .into(),
-                )
-            })?;
+            .map_err(|_| foreign())?;
+        // Nothing announces HE-AAC in ADTS, of which the library decodes the lower half.
+        let may_be_half = format.format_info().format == FORMAT_ID_ADTS
+            && parameters
+                .sample_rate
+                .is_some_and(|hz| hz <= MAX_HE_AAC_CORE_HZ);
+        let may_hold_more = may_be_half || format.tracks().len() > 1 || has_picture;
 
         let (kind, estimated_frames) = (format.format_info().format, track.num_frames);
         // Without a header that states the padding, an MP3's length is a guess from its bit rate.
@@ -137,6 +150,7 @@ impl LossyReader {
             stated_end,
             padding,
             audio_tracks,
+            may_hold_more,
             spec,
             tags: Tags::from_decoded(&metadata),
             estimated_frames,
@@ -182,17 +196,13 @@ impl LossyReader {
             ..
         } = self.packets;
         let time = |frames: u64| clock(frames.min(1 << 48) as i64, self.spec.rate, 3);
-        let (stated_end, tracks) = (self.stated_end.unwrap_or(self.position), self.audio_tracks);
+        let stated_end = self.stated_end.unwrap_or(self.position);
         let missing = stated_end.saturating_sub(self.position);
         let extra = self
             .position
             .min(self.audible.end)
             .saturating_sub(stated_end);
         let notices = [
-            (
-                tracks > 1,
-                format!("the file has {tracks} audio tracks, and only its main one was read"),
-            ),
             (
                 undecodable > 0,
                 format!(

@@ -4,17 +4,20 @@
 use std::io::{self, Read, Seek};
 use std::ops::Range;
 
+use super::AudioError;
 use crate::files::bytes::read_at;
 use crate::files::form::{Form, Id};
 
 /// A level of an audio file's index has a handful of boxes; a search gives up after this many.
 const MAX_BOXES: usize = 256;
+/// Enough of a box for a header, or to see that a list has several edits.
+const HEAD_BYTES: u64 = 256;
 
 /// The edit of the first sound track in seconds, if the file is an MP4 that has one.
 pub(super) fn edit_seconds(
     source: &mut (impl Read + Seek),
     file_bytes: u64,
-) -> io::Result<Option<Range<f64>>> {
+) -> Result<Option<Range<f64>>, AudioError> {
     let Some(movie) = boxes(source, 0..file_bytes, b"moov")?.pop() else {
         return Ok(None);
     };
@@ -22,29 +25,45 @@ pub(super) fn edit_seconds(
         if load(source, track.clone(), &[b"mdia", b"hdlr"])?.get(8..12) == Some(b"soun") {
             let movie_header = load(source, movie, &[b"mvhd"])?;
             let media_header = load(source, track.clone(), &[b"mdia", b"mdhd"])?;
-            return Ok(only_edit(
-                &load(source, track, &[b"edts", b"elst"])?,
-                &movie_header,
-                &media_header,
-            ));
+            let list = load(source, track, &[b"edts", b"elst"])?;
+            return match &edits(&list)[..] {
+                [] => Ok(None),
+                [edit] => Ok(seconds(edit, &movie_header, &media_header)),
+                _ => Err(AudioError::NeedsFfmpeg("an MP4 that was edited".into())),
+            };
         }
     }
     Ok(None)
 }
 
-fn only_edit(list: &[u8], movie_header: &[u8], media_header: &[u8]) -> Option<Range<f64>> {
-    // Times have 64 bits in version 1 of a box, and 32 in version 0.
-    let width = |body: &[u8]| if body.first() == Some(&1) { 8 } else { 4 };
+/// Times have 64 bits in version 1 of a box, and 32 in version 0.
+fn width(body: &[u8]) -> usize {
+    if body.first() == Some(&1) { 8 } else { 4 }
+}
+
+/// The length and the start of each edit that plays audio. The others are pauses, and start at -1.
+fn edits(list: &[u8]) -> Vec<[u64; 2]> {
+    let (width, count) = (width(list), field(list, 4, 4).unwrap_or(0));
+    let entries = list
+        .get(8..)
+        .unwrap_or_default()
+        .chunks_exact(2 * width + 4);
+    let played = entries
+        .take(count as usize)
+        .filter(|entry| entry[width] < 0x80);
+    played
+        .filter_map(|entry| Some([field(entry, 0, width)?, field(entry, width, width)?]))
+        .collect()
+}
+
+fn seconds(
+    &[length, start]: &[u64; 2],
+    movie_header: &[u8],
+    media_header: &[u8],
+) -> Option<Range<f64>> {
     let ticks_a_second = |header: &[u8]| {
         Some(field(header, 4 + 2 * width(header), 4).filter(|&ticks| ticks > 0)? as f64)
     };
-    let (length, start) = (
-        field(list, 8, width(list))?,
-        field(list, 8 + width(list), width(list))?,
-    );
-    if field(list, 4, 4)? != 1 || start > i32::MAX as u64 {
-        return None;
-    }
     let start = start as f64 / ticks_a_second(media_header)?;
     let length = if length == 0 {
         f64::INFINITY
@@ -89,7 +108,11 @@ fn load(
     for id in path {
         within = boxes(source, within, id)?.pop().unwrap_or_default();
     }
-    read_at(source, within.start, (within.end - within.start).min(32))
+    read_at(
+        source,
+        within.start,
+        (within.end - within.start).min(HEAD_BYTES),
+    )
 }
 
 /// MP4 is big-endian, as AIFF is.

@@ -109,9 +109,7 @@ impl Packets {
                     spec.channel_mask = u32::try_from(speakers.bits()).ok();
                 }
                 if *self.spec.get_or_insert(spec) != spec {
-                    return Err(AudioError::Unsupported(
-                        "the sample rate or the channels change within the file".into(),
-                    ));
+                    return Err(AudioError::changing());
                 }
                 audio.copy_to_vec_interleaved(&mut self.decoded);
             }

@@ -3,20 +3,11 @@
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::flac::{self, FlacReader};
-use super::layout::Layout;
-use super::lossy::LossyReader;
+use super::decoder::Decoder;
 use super::spec::BLOCK_FRAMES;
-use super::{AudioError, Container, Cuts, Samples, Spec, Tags, pcm};
-use crate::files::bytes::read_at;
-use crate::files::form::{FORM_HEADER_BYTES, Form};
+use super::{AudioError, Container, Cuts, Samples, Spec, Tags};
+use crate::files::form::Form;
 use crate::files::marks::clock;
-
-pub(super) enum Decoder {
-    Pcm(Box<Layout>),
-    Flac(Box<FlacReader>),
-    Lossy(Box<LossyReader>),
-}
 
 /// An open audio file.
 pub struct Reader {
@@ -30,25 +21,24 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Opens a file and reads its header.
+    /// Opens a file's main audio track, and reads its header.
     pub fn open(path: &Path) -> Result<Self, AudioError> {
-        let mut file = crate::files::open(path)?;
-        let head = read_at(&mut file, 0, FORM_HEADER_BYTES)?;
-        let mut samples = None;
-        let decoder = if Form::of(&head).is_some() {
-            let layout = pcm::layout(&mut file)?;
-            samples = Some(Samples::new(file, layout.spec, layout.samples.clone()));
-            Decoder::Pcm(Box::new(layout))
-        } else if let Some(start) = flac::find(&mut file)? {
-            Decoder::Flac(Box::new(FlacReader::new(file, start)?))
-        } else if head.is_empty() {
-            return Err(AudioError::Unsupported("the file is empty".into()));
-        } else if let Some(name) = foreign_container(&head) {
-            return Err(AudioError::Unsupported(format!(
-                "{name} files are not supported; convert it to WAV first"
-            )));
-        } else {
-            Decoder::Lossy(Box::new(LossyReader::new(file)?))
+        Self::open_track(path, None)
+    }
+
+    /// As [`Self::open`], but for another `track` if one is given, counted from 0.
+    pub fn open_track(path: &Path, track: Option<usize>) -> Result<Self, AudioError> {
+        Self::with(path, Decoder::open(path, track)?)
+    }
+
+    pub(super) fn with(path: &Path, decoder: Decoder) -> Result<Self, AudioError> {
+        let samples = match &decoder {
+            Decoder::Pcm(layout) => Some(Samples::new(
+                crate::files::open(path)?,
+                layout.spec,
+                layout.samples.clone(),
+            )),
+            _ => None,
         };
         Ok(Self {
             path: path.to_owned(),
@@ -72,6 +62,9 @@ impl Reader {
         if let Some(samples) = &self.samples {
             return Ok(samples.clone());
         }
+        if let Decoder::Ffmpeg(track) = &mut self.decoder {
+            return Ok(self.samples.insert(track.decode(folder)?).clone());
+        }
         let mut spool = tempfile::tempfile_in(folder)?;
         while let block = self.decode()?
             && !block.is_empty()
@@ -87,7 +80,7 @@ impl Reader {
 
     fn decode(&mut self) -> Result<Vec<u8>, AudioError> {
         match &mut self.decoder {
-            Decoder::Pcm(_) => Ok(Vec::new()),
+            Decoder::Pcm(_) | Decoder::Ffmpeg(_) => Ok(Vec::new()),
             Decoder::Flac(flac) => flac.read(),
             Decoder::Lossy(lossy) => lossy.read(),
         }
@@ -99,22 +92,42 @@ impl Reader {
             Decoder::Pcm(layout) => layout.spec,
             Decoder::Flac(flac) => flac.spec,
             Decoder::Lossy(lossy) => lossy.spec,
+            Decoder::Ffmpeg(track) => track.spec,
         }
     }
 
-    /// The kind of file, or `None` for a lossy one.
+    /// The kind of file, or `None` for one that [`Writer`](super::Writer) cannot write.
     pub fn container(&self) -> Option<Container> {
         match &self.decoder {
             Decoder::Pcm(layout) if layout.chunks.form == Form::Aiff => Some(Container::Aiff),
             Decoder::Pcm(..) => Some(Container::Wav),
             Decoder::Flac(_) => Some(Container::Flac),
-            Decoder::Lossy(_) => None,
+            Decoder::Lossy(_) | Decoder::Ffmpeg(_) => None,
+        }
+    }
+
+    /// Whether the samples are those that were recorded.
+    pub fn is_lossless(&self) -> bool {
+        match &self.decoder {
+            Decoder::Ffmpeg(track) => track.stream.is_lossless(),
+            _ => self.container().is_some(),
+        }
+    }
+
+    /// How many audio tracks the file has.
+    pub fn tracks(&self) -> usize {
+        match &self.decoder {
+            Decoder::Pcm(_) | Decoder::Flac(_) => 1,
+            Decoder::Lossy(lossy) => lossy.audio_tracks,
+            Decoder::Ffmpeg(track) => track.probe.audio().count(),
         }
     }
 
     /// The length of the file, cuts included, if it states one. A lossy file may be guessing.
     pub fn stated_frames(&self) -> Option<u64> {
         match &self.decoder {
+            _ if let Some(samples) = &self.samples => Some(samples.frames()),
+            Decoder::Ffmpeg(track) => track.stated_frames(),
             Decoder::Pcm(layout) => Some(layout.frames()),
             Decoder::Flac(flac) => flac.frames(),
             Decoder::Lossy(lossy) => lossy.estimated_frames,
@@ -134,6 +147,7 @@ impl Reader {
             }
             Decoder::Flac(flac) => Ok(flac.tags()),
             Decoder::Lossy(lossy) => Ok(lossy.tags.clone()),
+            Decoder::Ffmpeg(track) => Ok(track.tags()),
         }
     }
 
@@ -146,13 +160,15 @@ impl Reader {
             )],
             Decoder::Lossy(lossy) => lossy.notices(),
             Decoder::Flac(flac) => flac.notices(),
+            Decoder::Ffmpeg(track) => track.notices.clone(),
             Decoder::Pcm(..) => Vec::new(),
         }
     }
 
     /// The next whole frames, interleaved in [`Spec::encoding`], or `None` at the end.
     pub fn read(&mut self) -> Result<Option<Vec<u8>>, AudioError> {
-        if !self.cuts.is_empty() && self.edited.is_none() {
+        let by_position = !self.cuts.is_empty() || matches!(self.decoder, Decoder::Ffmpeg(_));
+        if by_position && self.edited.is_none() {
             self.edited = Some(
                 self.samples(&std::env::temp_dir())?
                     .edited(self.cuts.clone()),
@@ -179,17 +195,5 @@ impl Reader {
         let mut planes = vec![Vec::new(); spec.channels];
         spec.split(&bytes, &mut planes);
         Ok(planes)
-    }
-}
-
-/// The name of a container that is not read. The search for MP3 frames could go astray in one.
-fn foreign_container(head: &[u8]) -> Option<&'static str> {
-    match (head.get(..4)?, head.get(8..12)?) {
-        (b"riff", _) => Some("Wave64"),
-        (b"caff", _) => Some("CAF"),
-        (b".snd", _) => Some("AU"),
-        (b"\x1A\x45\xDF\xA3", _) => Some("Matroska and WebM"),
-        (b"RIFF", b"AVI ") => Some("AVI"),
-        _ => None,
     }
 }

@@ -88,6 +88,22 @@ impl Tags {
         Self(tags.iter().filter_map(vorbis_tag).collect())
     }
 
+    /// Those of ffprobe's tags that have a Vorbis comment name here.
+    pub(super) fn from_probed<'a>(tags: impl Iterator<Item = (&'a String, &'a String)>) -> Self {
+        let named = tags.filter_map(|(name, value)| {
+            let name = name.to_ascii_uppercase();
+            let name = match name.as_str() {
+                "ALBUM_ARTIST" => "ALBUMARTIST",
+                "TRACK" => "TRACKNUMBER",
+                "DISC" => "DISCNUMBER",
+                "COMPOSER" => "COMPOSER",
+                name => WAV_ITEMS.iter().find(|(known, _)| *known == name)?.0,
+            };
+            Some((name.to_owned(), value.clone()))
+        });
+        Self(named.collect())
+    }
+
     /// The tags that a form has room for, under its names for them.
     pub(super) fn for_form(&self, form: Form) -> impl Iterator<Item = (&'static Id, &str)> {
         let known: &[_] = if form == Form::Aiff {

@@ -52,7 +52,7 @@ pub(super) fn layout(
         INTEGER => Number::Signed,
         FLOAT => Number::Float,
         _ => {
-            return Err(AudioError::Foreign(format!(
+            return Err(AudioError::NeedsFfmpeg(format!(
                 "compressed WAV (format {code:#06x})"
             )));
         }
@@ -102,7 +102,9 @@ fn in_low_bytes(
         match (high, low) {
             (true, true) => {}
             // Cool Edit stores floats under this header.
-            (false, false) => return Err(AudioError::Foreign("this kind of 24-bit WAV".into())),
+            (false, false) => {
+                return Err(AudioError::NeedsFfmpeg("this kind of 24-bit WAV".into()));
+            }
             _ => return Ok(low),
         }
     }

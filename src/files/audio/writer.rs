@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::Cursor;
 use std::path::Path;
 
+use super::decoder::Decoder;
 use super::flac_writer::FlacWriter;
 use super::pcm::PcmWriter;
-use super::reader::Decoder;
 use super::{AudioError, Container, Cuts, Reader, Spec, Tags, aiff, wav};
 
 /// A new WAV that is expected to be larger than this gets room to become RF64. It is half the
@@ -69,6 +69,10 @@ impl Writer {
         reader: &mut Reader,
         path: &Path,
     ) -> Result<Self, AudioError> {
+        if let Decoder::Ffmpeg(_) = reader.decoder {
+            // Its length is a guess until it is decoded.
+            reader.samples(&std::env::temp_dir())?;
+        }
         let (spec, cuts) = (reader.spec(), reader.cuts.clone());
         let frames = reader
             .stated_frames()
@@ -90,7 +94,10 @@ impl Writer {
                 frames,
                 !cuts.is_empty(),
             )?)),
-            Decoder::Pcm(..) if container == Container::Flac && spec.encoding.is_float() => {
+            _ if reader.is_lossless()
+                && container == Container::Flac
+                && spec.encoding.is_float() =>
+            {
                 return Err(AudioError::Unsupported(
                     "FLAC cannot hold float samples; write a WAV or an AIFF".into(),
                 ));
