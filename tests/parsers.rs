@@ -109,6 +109,8 @@ fn marker_files() {
         "1,5\t1,6\tzeros [channel 2]\n\\\t1\t2\n",
         "#;Name;Start;End;Length\nR1;a;1:00:01.020;1:00:01.030;0.01\nM1;b;2.5;;\n",
         "Name\tStart\tDuration\tTime Format\n\t48960\t480\t44100 Hz\n",
+        "Name\tStart\tDuration\tTime Format\na\t0:01:37\t0:00:02\tCD 75 fps\n",
+        "SESSION NAME:\ta\nSAMPLE RATE:\t48000.0\n#\tLOCATION\tTIME REFERENCE\tUNITS\tNAME\n1\t0:01\t48000\tSamples\ta [cut]\n",
         "Marker file version: 1\nTime format: Samples\nRegion\t16320\t16480\t\n",
     ];
     let seeds: Vec<_> = lists
@@ -139,7 +141,7 @@ fn marker_files() {
             Ok(markers) => {
                 for mark in markers.iter().map(|marker| marker.mark) {
                     assert!(
-                        0 <= mark.gap.start.0
+                        -(1 << 48) < mark.gap.start.0
                             && mark.gap.start.0 <= mark.gap.end.0
                             && mark.gap.end.0 < 1 << 48,
                         "{mark:?}"

@@ -7,8 +7,9 @@ use std::io::Write;
 use lacuna::files::audio::{AudioError, Cuts, Reader, Writer};
 
 /// Other formats are parsed by libraries, which have fuzzers of their own.
-const FORMS: [(&[u8], &[u8]); 4] = [
+const FORMS: [(&[u8], &[u8]); 5] = [
     (b"RIFF", b"WAVE"),
+    (b"RIFX", b"WAVE"),
     (b"RF64", b"WAVE"),
     (b"FORM", b"AIFF"),
     (b"FORM", b"AIFC"),
@@ -28,7 +29,9 @@ fn rewrite(bytes: &[u8]) -> Result<(), AudioError> {
     input.write_all(bytes)?;
     let mut reader = Reader::open(input.path())?.without(Cuts::new([2..4, 7..8]));
     reader.tags()?;
-    let (spec, container) = (reader.spec(), reader.container().unwrap());
+    let (spec, Some(container)) = (reader.spec(), reader.container()) else {
+        return Ok(());
+    };
     let mut writer = Writer::like(tempfile::tempfile()?, container, &mut reader, input.path())?;
     while let Some(block) = reader.read()? {
         spec.split(&block, &mut vec![Vec::new(); spec.channels]);

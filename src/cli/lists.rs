@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use lacuna::files::audio::{Container, Reader, Spec};
-use lacuna::files::marks::{self, Marker, MarksError};
+use anyhow::{Context, Result, anyhow, bail};
+use lacuna::files::audio::Reader;
+use lacuna::files::marks::{List, Marker, MarksError, Recording};
+use lacuna::files::name_of;
 
 use super::args::Repair;
 use super::plan::{Item, Plan};
@@ -15,6 +16,8 @@ pub struct Lists<'a> {
     arguments: &'a Repair,
     /// For each list in a folder of marks, the inputs whose name it fits.
     claims: HashMap<PathBuf, Vec<&'a Path>>,
+    /// The one list for all inputs, which is read once.
+    shared: Option<Result<Index>>,
 }
 
 impl<'a> Lists<'a> {
@@ -27,7 +30,12 @@ impl<'a> Lists<'a> {
                 }
             }
         }
-        Self { arguments, claims }
+        let file = arguments.marks.as_deref().filter(|marks| !marks.is_dir());
+        Self {
+            arguments,
+            claims,
+            shared: file.map(Index::read),
+        }
     }
 
     /// The files that may be read.
@@ -38,29 +46,38 @@ impl<'a> Lists<'a> {
 
     /// The marks of `item`, which `reader` has open.
     pub fn read(&self, item: &Item, reader: &Reader) -> Result<Vec<Marker>> {
-        let list = match &self.arguments.marks {
-            Some(folder) if folder.is_dir() => self.in_folder(folder, item)?,
-            None if self.arguments.cues => return self.cues(item, reader),
-            file => file.clone(),
+        let recording = reader.recording();
+        let Some(marks) = &self.arguments.marks else {
+            return if self.arguments.cues {
+                self.cues(item, reader)
+            } else {
+                Ok(Vec::new())
+            };
         };
-        let Some(list) = list else {
-            return Ok(Vec::new());
+        let (list, markers) = match &self.shared {
+            Some(Ok(index)) => (marks.clone(), index.markers(item, &recording)),
+            Some(Err(error)) => (marks.clone(), Err(anyhow!("{error:#}"))),
+            None => match self.in_folder(marks, item)? {
+                Some(list) => (
+                    list.clone(),
+                    Index::read(&list).and_then(|index| index.markers(item, &recording)),
+                ),
+                None => return Ok(Vec::new()),
+            },
         };
-        own_rows(&list, item, &reader.spec())
-            .with_context(|| format!("marks in {}", list.display()))
+        markers.with_context(|| format!("marks in {}", list.display()))
     }
 
     fn cues(&self, item: &Item, reader: &Reader) -> Result<Vec<Marker>> {
-        let (spec, optional) = (reader.spec(), self.arguments.detect);
-        if reader.container() != Some(Container::Wav) {
-            if optional {
+        if !reader.is_wav() {
+            if self.arguments.detect {
                 return Ok(Vec::new());
             }
             bail!("--cues reads the cues of WAV files only; use --marks or --detect");
         }
-        match marks::read(&item.input, spec.rate, spec.channels) {
-            Err(MarksError::NoCues) if optional => Ok(Vec::new()),
-            cues => Ok(cues?),
+        match List::read(item.source()) {
+            Err(MarksError::NoCues) if self.arguments.detect => Ok(Vec::new()),
+            cues => Ok(cues?.markers(&[], &reader.recording())?),
         }
     }
 
@@ -111,35 +128,82 @@ fn joined(paths: &[impl AsRef<Path>]) -> String {
     names.join(" and ")
 }
 
-/// Reads a list. If it names files, as a report does, only the rows of `item` count.
-fn own_rows(list: &Path, item: &Item, spec: &Spec) -> Result<Vec<Marker>> {
-    let input = item.input.canonicalize()?;
-    // For each name, whether it is the input, or `None` if there is no such file.
-    let mut names = HashMap::new();
-    let markers = marks::read_some(list, spec.rate, spec.channels, |name| {
-        let identify = || {
-            // A report puts an apostrophe before a name that looks like a formula.
-            let spellings = [name, name.strip_prefix('\'').unwrap_or(name)].map(Path::new);
-            let found = spellings.iter().find_map(|path| path.canonicalize().ok());
-            found
-                .map(|path| path == input)
-                .or((spellings[1] == item.relative).then_some(true))
-        };
-        *names.entry(name.to_owned()).or_insert_with(identify) == Some(true)
-    })?;
-    // A report has no row for a file without gaps. But a name that leads nowhere may mean this one.
-    let lost = names
-        .iter()
-        .filter(|(_, own)| own.is_none())
-        .map(|(name, _)| name);
-    let suspect = |name: &&String| {
-        names.values().all(Option::is_none) || Path::new(name).file_name() == item.input.file_name()
-    };
-    if let Some(name) = lost.filter(suspect).min().filter(|_| markers.is_empty()) {
-        bail!(
-            "the `file` column names {name}, which does not exist, and not this input; \
-             work from the folder where the report was made, or delete that column"
-        );
+/// A list, and where the names in its `file` column lead, if it has one as a report does.
+struct Index {
+    list: List,
+    /// By the real path of a file that exists.
+    found: HashMap<PathBuf, Vec<String>>,
+    /// The other names, by their last part. They may be relative to a folder that is being
+    /// repaired, or hold escapes.
+    lost: HashMap<String, Vec<String>>,
+}
+
+impl Index {
+    fn read(path: &Path) -> Result<Self> {
+        let list = List::read(path)?;
+        let (mut found, mut lost) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for name in list.files() {
+            match Path::new(name)
+                .canonicalize()
+                .or_else(|_| unguarded(name).canonicalize())
+            {
+                Ok(path) => found.entry(path).or_default(),
+                Err(_) => lost.entry(name_of(last_part(unguarded(name)))).or_default(),
+            }
+            .push(name.to_owned());
+        }
+        Ok(Self { list, found, lost })
     }
-    Ok(markers)
+
+    fn markers(&self, item: &Item, recording: &Recording) -> Result<Vec<Marker>> {
+        let last = last_part(&item.input);
+        // Earlier reports have one sign for every byte that is not UTF-8.
+        let mut spellings = vec![name_of(last), last.to_string_lossy().into_owned()];
+        spellings.dedup();
+        let namesakes = spellings
+            .iter()
+            .filter_map(|last| self.lost.get(last))
+            .flatten();
+        let absolute = |path: &Path| std::path::absolute(path).ok().map(|path| name_of(&path));
+        let is_own = |name: &&String| {
+            let path = unguarded(name);
+            path == Path::new(&name_of(&item.relative)) || absolute(path) == absolute(&item.input)
+        };
+        let found = self
+            .found
+            .get(&item.source().canonicalize()?)
+            .into_iter()
+            .flatten();
+        let own: Vec<_> = found
+            .chain(namesakes.clone().filter(is_own))
+            .map(String::as_str)
+            .collect();
+        let markers = self.list.markers(&own, recording)?;
+        if own.is_empty() && markers.is_empty() {
+            // A list may leave out a file without gaps. But a name that leads nowhere may mean this one.
+            let any = || {
+                self.lost
+                    .values()
+                    .flatten()
+                    .next()
+                    .filter(|_| self.found.is_empty())
+            };
+            if let Some(name) = namesakes.min().or_else(any) {
+                bail!(
+                    "the `file` column names {name}, which does not exist, and not this input; \
+                     work from the folder where the report was made, or delete that column"
+                );
+            }
+        }
+        Ok(markers)
+    }
+}
+
+/// A report puts an apostrophe before a name that looks like a formula.
+fn unguarded(name: &str) -> &Path {
+    Path::new(name.strip_prefix('\'').unwrap_or(name))
+}
+
+fn last_part(path: &Path) -> &Path {
+    path.file_name().map_or(path, Path::new)
 }

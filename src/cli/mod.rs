@@ -27,7 +27,8 @@ const WRONG_OPTIONS: u8 = 2;
 
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
-    run(Arguments::parse().command).unwrap_or_else(|error| {
+    // Windows leaves patterns such as `*.wav` to the program.
+    run(Arguments::parse_from(wild::args_os()).command).unwrap_or_else(|error| {
         console::error(&error);
         if error.is::<WrongOptions>() {
             ExitCode::from(WRONG_OPTIONS)

@@ -5,12 +5,17 @@ mod chunks;
 mod cues;
 mod form;
 pub mod marks;
+#[cfg(feature = "cli")]
+mod name;
 mod trailer;
 
 #[cfg(feature = "cli")]
 pub mod audio;
 #[cfg(feature = "cli")]
 pub mod report;
+
+#[cfg(feature = "cli")]
+pub use name::name_of;
 
 use std::fs::File;
 use std::io;

@@ -7,6 +7,57 @@ use lacuna::files::audio::Reader;
 use crate::samples::*;
 use crate::sandbox::{MARKED, Sandbox};
 
+fn rifx(frames: &[[f64; 2]]) -> Vec<u8> {
+    let mut file = Pcm::INT_16.wav(frames);
+    file[3] = b'X';
+    let halves = [20, 22, 32, 34]
+        .into_iter()
+        .chain((44..file.len()).step_by(2));
+    for (at, width) in halves
+        .map(|at| (at, 2))
+        .chain([4, 16, 24, 28, 40].map(|at| (at, 4)))
+    {
+        file[at..at + width].reverse();
+    }
+    file
+}
+
+/// 24 bits in four bytes, moved up by `shift`.
+fn padded_wav(frames: &[[f64; 2]], shift: u32) -> Vec<u8> {
+    let mut format = Pcm::integer(4).format();
+    format[14] = 24;
+    let data = frames
+        .iter()
+        .flatten()
+        .flat_map(|value| (((value * 8_388_608.0).round() as i32) << shift).to_le_bytes());
+    riff(&[
+        chunk(b"fmt ", &format),
+        chunk(b"data", &Vec::from_iter(data)),
+    ])
+}
+
+#[test]
+fn every_way_to_store_a_sample_gives_its_value_also_in_another_format() {
+    let sandbox = Sandbox::new();
+    for (number, (extension, input, _)) in uncompressed(&clean()).into_iter().enumerate() {
+        let other = if extension == "wav" {
+            "out.aiff"
+        } else {
+            "out.wav"
+        };
+        sandbox.convert(input, other);
+        let audio = sandbox.audio("input");
+        assert!(audio == sandbox.audio(other), "{number}");
+        assert!(
+            clean()
+                .iter()
+                .zip(&audio[1])
+                .all(|([_, right], &read)| (right - f64::from(read)).abs() < 0.004),
+            "{number}"
+        );
+    }
+}
+
 /// Each file's extension, its bytes, and the size of a frame. The audio comes last in each.
 fn uncompressed(frames: &[[f64; 2]]) -> Vec<(&'static str, Vec<u8>, usize)> {
     let mut files = Vec::new();
@@ -42,6 +93,10 @@ fn uncompressed(frames: &[[f64; 2]]) -> Vec<(&'static str, Vec<u8>, usize)> {
         6,
     ));
     files.push(("aifc", Pcm::INT_16.aiff("sowt", frames), 4));
+    files.push(("aifc", Pcm::integer(3).aiff("42n1", frames), 6));
+    files.push(("aifc", Pcm::integer(4).aiff("23ni", frames), 8));
+    files.push(("wav", rifx(frames), 4));
+    files.extend([0, 8].map(|shift| ("wav", padded_wav(frames, shift), 8)));
     files.extend([b"RF64", b"BW64"].map(|magic| ("wav", rf64(magic, frames), 4)));
     files
 }
@@ -179,9 +234,8 @@ fn bad_files_are_refused_with_their_cause() {
         (Vec::new(), "the file is empty"),
         (b"just some words".to_vec(), "this is no WAV"),
         (wav[..30].to_vec(), "cut off before its audio"),
-        (with(20, &[2, 0]), "compressed"),
         (with(22, &[0, 0]), "0 channels"),
-        (with(22, &[17, 0]), "17 channels"),
+        (with(22, &[65, 0]), "65 channels"),
         (with(24, &[0; 4]), "0 Hz"),
         (with(32, &[3, 0]), "frames of 3 bytes"),
         (flac[..flac.len() - 999].to_vec(), "cut off"),

@@ -113,20 +113,3 @@ fn a_damaged_ogg_page_becomes_silence_in_its_own_place() {
     sandbox.write("bad.ogg", spoilt(0, 40));
     sandbox.refuses("detect bad.ogg", "damaged");
 }
-
-#[test]
-fn a_second_audio_track_gets_a_note() {
-    let place = |id| {
-        let start = M4A.windows(4).rposition(|bytes| bytes == id).unwrap() - 4;
-        start..start + u32::from_be_bytes(*M4A[start..].first_chunk().unwrap()) as usize
-    };
-    let (movie, track) = (place(b"moov"), place(b"trak"));
-    let mut second = M4A[track.clone()].to_vec();
-    let id = body_at(&second, b"tkhd") + 11;
-    second[id] = 2;
-    let mut file = [&M4A[..track.end], &second, &M4A[track.end..]].concat();
-    file[movie.start..][..4].copy_from_slice(&((movie.len() + track.len()) as u32).to_be_bytes());
-    let (samples, messages) = decode(file);
-    assert!(messages.contains("2 audio tracks"), "{messages}");
-    assert!(samples == decode(M4A).0);
-}

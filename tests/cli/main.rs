@@ -4,6 +4,7 @@
 
 mod batches;
 mod commands;
+mod foreign;
 mod formats;
 mod lengths;
 mod lists;

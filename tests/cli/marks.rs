@@ -1,10 +1,15 @@
 //! Marker files, as editors write them and as people save them again.
 
+use std::io::Cursor;
+
+use lacuna::dsp::SampleRate;
+use lacuna::files::marks::{self, Edit};
+
 use crate::samples::*;
 use crate::sandbox::{MARKED, Sandbox};
 
 /// Each means [`GAP`]: exactly, roughly or as a point.
-const LISTS: [&str; 10] = [
+const LISTS: [&str; 18] = [
     "start_sample,end_sample,channel,notes\n16320,16480,,a click\n",
     "channel,end_sample,start_sample\n1,16480,16320\n2,16480,16320\n",
     "1.020000\t1.030000\t\"so-called dropout\n\\\t100.000000\t900.000000\n",
@@ -15,6 +20,17 @@ const LISTS: [&str; 10] = [
     "Name\tStart\tDuration\tTime Format\tType\tDescription\n\t48960\t480\t48000 Hz\tCue\t\n",
     "Marker file version: 1\nTime format: Time\nRegion\t00:00:01.02000000\t00:00:01.03000000\t\n",
     "Marker file version: 1\nTime format: Samples\nRegion\t16320\t16480\t\n",
+    "1.020000\t1.030000\tcheck, start, end\n",
+    "1.025000\tgap\n",
+    "-0.500000\t-0.400000\tbefore the start\n1.020000\t1.030000\t7\n",
+    "#,Name,Start\nM1,gap,0:01.025\n",
+    "TIME,VALUE,DURATION,LABEL\n1.020000000,2,0.010000000,gap\n",
+    "Name\tStart\tDuration\tTime Format\tType\tDescription\ngap\t0:01:01\t0:00:02\tCD 75 fps\tCue\t\n",
+    "Marker Name\tDescription\tIn\tOut\tDuration\tMarker Type\t\ngap\t\t00:00:01:00320\t00:00:01:00480\t00:00:00:00160\tComment\t\n",
+    "SESSION NAME:\tTake\nSAMPLE RATE:\t48000.000000\nTIMECODE FORMAT:\t25 Frame\n# OF AUDIO TRACKS:\t1\n\n\
+     T R A C K  L I S T I N G\nCHANNEL \tEVENT\tCLIP NAME\tSTART TIME\tEND TIME\tDURATION\tSTATE\n1\t1\ttake\t0:00\t0:02\t0:02\tUnmuted\n\n\
+     M A R K E R S  L I S T I N G\n#   \tLOCATION     \tTIME REFERENCE    \tUNITS    \tNAME   \tCOMMENTS\n\
+     1   \t01:00:01:00  \t49000             \tSamples  \tgap    \t\n",
 ];
 
 fn resaved(list: &str) -> [Vec<u8>; 10] {
@@ -163,7 +179,7 @@ fn bad_marks_are_refused_with_their_line() {
         ),
         (
             reaper("R1,a,00:00:01:12,00:00:01:13,"),
-            "line 2: \"00:00:01:12\" is timecode",
+            "line 2: the time is timecode",
         ),
         (
             reaper("R1,a,1,020,1,030,0,010"),
@@ -181,10 +197,89 @@ fn bad_marks_are_refused_with_their_line() {
             "1.0\t1.1\n1.5\t\tsecond\n".into(),
             "line 2: the end is missing",
         ),
+        (
+            "0.500000\t2\t0.020000\tgap\n".into(),
+            "line 1: the row is ambiguous",
+        ),
+        (
+            "0.500000,2,0.020000\n".into(),
+            "line 1: the row is ambiguous",
+        ),
+        (
+            "Name\tStart\tDuration\tTime Format\na\t1:1.00\t0:0.01\tBars and Beats\n".into(),
+            "line 2: the time format is",
+        ),
         ("16320,16480,1\n".into(), "no marks recognised"),
     ];
     for (list, cause) in cases {
         sandbox.write("gap.csv", list);
         sandbox.refuses("repair in.wav -o out.wav --marks gap.csv", cause);
     }
+}
+
+fn parsed(list: &[u8]) -> Vec<(std::ops::Range<i64>, String, Option<Edit>)> {
+    let markers =
+        marks::parse(Cursor::new(list), SampleRate::new(RATE as u32).unwrap(), 2).unwrap();
+    markers
+        .into_iter()
+        .map(|marker| {
+            (
+                marker.mark.gap.start.0..marker.mark.gap.end.0,
+                marker.label,
+                marker.edit,
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn a_reaper_region_has_its_length_and_its_name() {
+    let mut notes = cues(&[(8000..8000, "crackle")]);
+    let list = body_at(&notes, b"LIST") - 8;
+    notes[list..][..4].make_ascii_lowercase();
+    let sampler = chunk(
+        b"smpl",
+        &words(&[0, 0, 0, 60, 0, 0, 0, 1, 0, 1, 0, 8000, 8800, 0, 0]),
+    );
+    let wav = riff(&[
+        chunk(b"fmt ", &Pcm::INT_16.format()),
+        chunk(b"data", &[0; 8]),
+        sampler,
+        notes,
+    ]);
+    assert_eq!(parsed(&wav), [(8000..8800, "crackle".into(), None)]);
+}
+
+#[test]
+fn a_label_may_be_windows_1252_and_a_range_may_start_before_zero() {
+    assert_eq!(
+        parsed(b"-0.1\t0.1\tL\xFCcke\r\n"),
+        [(0..1600, "Lücke".into(), None)]
+    );
+}
+
+#[test]
+fn a_list_can_order_a_cut_or_an_insertion() {
+    let edits = |list: &str| {
+        Vec::from_iter(
+            parsed(list.as_bytes())
+                .into_iter()
+                .map(|(span, _, edit)| (span, edit)),
+        )
+    };
+    let expected = [
+        (160..320, Some(Edit::Cut)),
+        (480..640, Some(Edit::Insert)),
+        (800..960, None),
+    ];
+    assert_eq!(
+        edits(
+            "start_sample,end_sample,channel,action\n160,320,,Cut\n480,640,,insert\n800,960,,listen\n"
+        ),
+        expected
+    );
+    assert_eq!(
+        edits("0.01\t0.02\t[cut]\n0.03\t0.04\tlost [insert]\n0.05\t0.06\tcut [cutlery]\n"),
+        expected
+    );
 }

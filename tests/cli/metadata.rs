@@ -19,24 +19,77 @@ fn repair(sandbox: &Sandbox, wav: &[u8], options: &str) -> Vec<u8> {
 }
 
 #[test]
-fn a_bwf_keeps_every_chunk_byte_for_byte_and_in_order() {
+fn a_repaired_bwf_gains_a_line_of_history_and_keeps_all_else() {
     let sandbox = Sandbox::new();
     let repaired = repaired_data(&sandbox);
     let padded = chunk(b"odd ", b"seven b");
-    for odd in [&padded[..], &padded[..padded.len() - 1]] {
-        let bwf = |data: &[u8]| {
-            let chunks = [
-                chunk(b"bext", &[b'b'; 611]),
+    let line = format!(
+        "A=PCM,F=16000,W=16,M=stereo,T=Lacuna {}; dropouts repaired\r\n",
+        env!("CARGO_PKG_VERSION")
+    );
+    let (old, new) = (
+        "A=ANALOGUE,M=stereo",
+        format!("A=ANALOGUE,M=stereo\r\n{line}"),
+    );
+    let grown = old.len() + (new.len() - old.len()).next_multiple_of(2);
+    for (odd, place, [old_bytes, new_bytes]) in [
+        (&padded[..], 0, [old.len(), grown]),
+        (&padded[..padded.len() - 1], 0, [256, 256]),
+        (&padded[..], 4, [old.len(), grown]),
+    ] {
+        let bwf = |data: &[u8], history: &str, bytes: usize| {
+            let mut chunks = vec![
                 chunk(b"fmt ", &Pcm::INT_16.format()),
                 odd.to_vec(),
                 chunk(b"data", data),
                 chunk(b"iXML", b"<BWFXML><TAKE>7</TAKE></BWFXML>"),
                 cues(&[(100..200, "verse")]),
             ];
+            let mut body = [&[b'b'; 602], history.as_bytes()].concat();
+            body.resize(602 + bytes, 0);
+            chunks.insert(place, chunk(b"bext", &body));
             [riff(&chunks), b"TAG appended by a player".to_vec()].concat()
         };
-        assert!(repair(&sandbox, &bwf(&Pcm::INT_16.data(&damaged())), MARKED) == bwf(&repaired));
+        let input = bwf(&Pcm::INT_16.data(&damaged()), old, old_bytes);
+        assert!(repair(&sandbox, &input, MARKED) == bwf(&repaired, &new, new_bytes));
+        let sound = bwf(&Pcm::INT_16.data(&clean()), old, old_bytes);
+        assert!(repair(&sandbox, &sound, "") == sound);
     }
+}
+
+#[test]
+fn a_flac_keeps_a_cue_sheet_whose_isrc_is_odd() {
+    let sandbox = Sandbox::new();
+    sandbox.convert(sandbox.read("in.wav"), "plain.flac");
+    let track = |offset: u64, number: u8, isrc: &[u8; 12], indexes: u8| {
+        [
+            &offset.to_be_bytes()[..],
+            &[number],
+            isrc,
+            &[0; 14],
+            &[indexes],
+            &[0; 12][..12 * usize::from(indexes)],
+        ]
+        .concat()
+    };
+    let sheet = [
+        vec![0; 395],
+        vec![2],
+        track(0, 1, b"000000000000", 1),
+        track(FRAMES as u64, 255, &[0; 12], 0),
+    ]
+    .concat();
+    let block = [&(5 << 24 | sheet.len() as u32).to_be_bytes()[..], &sheet].concat();
+    let plain = sandbox.read("plain.flac");
+    sandbox.write("in.flac", [&plain[..42], &block, &plain[42..]].concat());
+    sandbox.run(&format!("repair in.flac -o out.flac {MARKED}"));
+    assert!(
+        sandbox
+            .read("out.flac")
+            .windows(block.len())
+            .any(|bytes| bytes[0] & 0x7F == 5 && bytes[1..] == block[1..])
+    );
+    assert!(gap_sdr_db(&sandbox.audio("out.flac")[0]) > 20.0);
 }
 
 #[test]

@@ -53,6 +53,9 @@ mod unix {
         symlink("in.wav", sandbox.path("link.wav")).unwrap();
         sandbox.refuses("repair in.wav -o link.wav --force", "is an input");
         sandbox.refuses("repair link.wav -o in.wav --force", "is an input");
+        // Two names for one file, as a file system that ignores case has.
+        fs::hard_link(sandbox.path("in.wav"), sandbox.path("other.wav")).unwrap();
+        sandbox.refuses("repair in.wav -o other.wav --force", "is an input");
     }
 
     #[test]
@@ -80,7 +83,7 @@ mod unix {
         let sandbox = Sandbox::new();
         for output in ["out.wav", "out.flac"] {
             let mut shell = Command::new("sh");
-            let script = r#"trap '' XFSZ; ulimit -f 20; exec "$0" repair in.wav -o "$1""#;
+            let script = r#"ulimit -f 20; exec "$0" repair in.wav -o "$1""#;
             shell.current_dir(sandbox.path("")).args([
                 "-c",
                 script,

@@ -122,7 +122,7 @@ impl Pcm {
         let mut sound = vec![0; 8];
         for &value in frames.iter().flatten() {
             let sample = self.sample(value).into_iter();
-            sound.extend(if compression == "sowt" {
+            sound.extend(if ["sowt", "42n1", "23ni"].contains(&compression) {
                 sample.collect::<Vec<_>>()
             } else {
                 sample.rev().collect()

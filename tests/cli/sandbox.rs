@@ -1,6 +1,7 @@
 //! A temporary folder to run `lacuna` in.
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -27,6 +28,17 @@ impl Sandbox {
             ),
         );
         sandbox
+    }
+
+    /// Nothing if ffmpeg is not installed, and then says that the test is skipped.
+    pub fn with_ffmpeg() -> Option<Self> {
+        let installed = Command::new("ffprobe").arg("-version").output().is_ok();
+        if !installed {
+            // The test harness hides what `eprintln!` prints.
+            let test = std::thread::current().name().unwrap_or_default().to_owned();
+            writeln!(std::io::stderr(), "skipped {test}: ffmpeg is not installed").unwrap();
+        }
+        installed.then(Self::new)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -109,6 +121,42 @@ impl Sandbox {
             "repair input -o {output} --force --marks none.txt"
         ))
         .1
+    }
+
+    /// Runs ffmpeg or ffprobe, and returns its standard output.
+    pub fn tool(&self, program: &str, arguments: &str) -> Vec<u8> {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.0.path())
+            .args(["-v", "error"])
+            .args(arguments.split_whitespace());
+        let output = command.output().unwrap();
+        assert!(
+            output.status.success(),
+            "{arguments}: {}",
+            output.stderr.escape_ascii()
+        );
+        output.stdout
+    }
+
+    pub fn ffmpeg(&self, arguments: &str) -> Vec<u8> {
+        self.tool("ffmpeg", &format!("-y {arguments}"))
+    }
+
+    pub fn ffprobe(&self, name: &str, arguments: &str) -> String {
+        String::from_utf8(self.tool("ffprobe", &format!("-of csv=p=0 {arguments} {name}"))).unwrap()
+    }
+
+    /// One audio track as ffmpeg decodes it, interleaved.
+    pub fn decoded(&self, name: &str, track: usize) -> Vec<f32> {
+        let bytes = self.ffmpeg(&format!("-i {name} -map 0:a:{track} -f f32le -"));
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(f32::from_le_bytes)
+            .collect()
     }
 
     fn expect_status(&self, mut command: Command, status: i32, cause: &str) {

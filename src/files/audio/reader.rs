@@ -7,7 +7,7 @@ use super::decoder::Decoder;
 use super::spec::BLOCK_FRAMES;
 use super::{AudioError, Container, Cuts, Samples, Spec, Tags};
 use crate::files::form::Form;
-use crate::files::marks::clock;
+use crate::files::marks::{Recording, clock};
 
 /// An open audio file.
 pub struct Reader {
@@ -106,11 +106,32 @@ impl Reader {
         }
     }
 
+    /// Whether the file is a WAV, compressed or not.
+    pub fn is_wav(&self) -> bool {
+        match &self.decoder {
+            Decoder::Ffmpeg(track) => track.probe.family() == "wav",
+            _ => self.container() == Some(Container::Wav),
+        }
+    }
+
     /// Whether the samples are those that were recorded.
     pub fn is_lossless(&self) -> bool {
         match &self.decoder {
             Decoder::Ffmpeg(track) => track.stream.is_lossless(),
             _ => self.container().is_some(),
+        }
+    }
+
+    /// What marks need to know of this audio.
+    pub fn recording(&self) -> Recording {
+        let alone = Recording::new(self.spec().rate, self.spec().channels);
+        match &self.decoder {
+            Decoder::Ffmpeg(track) => Recording {
+                track: track.number(),
+                picture: track.picture(),
+                ..alone
+            },
+            _ => alone,
         }
     }
 

@@ -3,23 +3,25 @@
 use std::collections::HashMap;
 use std::io::{Read, Seek};
 
-use super::time::Unit;
-use super::{Marker, MarksError, mark};
-use crate::dsp::SampleRate;
+use super::entry::{End, Entry};
+use super::time::Time;
+use super::{List, MarksError};
 use crate::files::bytes::text;
 use crate::files::chunks::{Chunks, list_items};
 use crate::files::cues::{loops, points};
-use crate::stream::Channels;
 
-pub(super) fn read(
-    source: &mut (impl Read + Seek),
-    rate: SampleRate,
-) -> Result<Vec<Marker>, MarksError> {
+/// A header that states a lower rate is wrong.
+const MIN_HZ: u32 = 1000;
+
+pub(super) fn read(source: &mut (impl Read + Seek)) -> Result<List, MarksError> {
     let chunks = Chunks::read(source)?;
     let form = chunks.form;
     let cues = chunks.load(source, b"cue ")?.ok_or(MarksError::NoCues)?;
     let format = chunks.load(source, b"fmt ")?.unwrap_or_default();
-    let unit = Unit::samples_at(form.field(&format, 4, 4).unwrap_or(0) as u32, rate);
+    let hz = form
+        .field(&format, 4, 4)
+        .map(|hz| hz as u32)
+        .filter(|&hz| hz >= MIN_HZ);
 
     let notes = chunks.load_list(source, b"adtl")?;
     let (mut labels, mut lengths) = (HashMap::new(), HashMap::new());
@@ -41,15 +43,19 @@ pub(super) fn read(
             Some(((field(0)?, field(8)? as i64), field(12)? as i64))
         })
         .collect();
-    let markers = points(form, &cues).map(|(id, start)| {
+    let entries = points(form, &cues).map(|(id, start)| {
         let end = match lengths.get(&id) {
             Some(&length @ 1..) => start + length as i64,
             _ => ends.get(&(id, start)).map_or(start, |&end| end.max(start)),
         };
-        Marker {
-            mark: mark(Channels::All, unit.count(start), unit.count(end), rate),
-            label: labels.remove(&id).unwrap_or_default(),
-        }
+        let label = labels.remove(&id).unwrap_or_default();
+        Ok(Entry::new(
+            Time::Samples(start, hz),
+            End::At(Time::Samples(end, hz)),
+            label,
+        ))
     });
-    Ok(markers.collect())
+    Ok(List {
+        files: [(String::new(), (1..).zip(entries).collect())].into(),
+    })
 }

@@ -1,4 +1,4 @@
-//! Marker files: Lacuna's own CSV, those of Audacity, REAPER, Audition and iZotope RX, and the
+//! Marker files: Lacuna's own CSV, those of editors such as Audacity and Pro Tools, and the
 //! cues in a WAV file. The layout is recognised by content.
 //!
 //! ```
@@ -11,38 +11,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod columns;
 mod cues;
-mod layouts;
+mod entry;
 mod table;
+mod text;
 mod time;
+mod timecode;
 mod write;
 
+use std::collections::HashMap;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 
+pub use entry::{Edit, Marker, POINT_SLACK_MS, RANGE_SLACK_MS, Recording};
 pub use time::clock;
-pub use write::{Layout, write};
+pub use timecode::{FrameRate, Picture, Timecode};
+pub use write::{Layout, write, write_tracks};
 
 use super::bytes::{decode, read_at};
 use super::form::{FORM_HEADER_BYTES, Form};
 use crate::dsp::SampleRate;
-use crate::stream::{Channels, Intent, Mark};
+use entry::Entry;
 
 /// The largest list in text: about a million marks.
 const MAX_TEXT_BYTES: u64 = 64 << 20;
-/// How far from the damage the edge of a range that was drawn by eye may lie.
-pub const RANGE_SLACK_MS: f32 = 50.0;
-/// How far from the damage a point marker may lie.
-pub const POINT_SLACK_MS: f32 = 100.0;
-
-/// One entry of a marker file.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Marker {
-    /// The place. It is exact if the file counts in samples, and rough or a point otherwise.
-    pub mark: Mark,
-    /// What the user called it. May be empty.
-    pub label: String,
-}
 
 /// Why a marker file was refused. Every message is one line.
 #[derive(Debug, thiserror::Error)]
@@ -56,7 +49,7 @@ pub enum MarksError {
     /// No layout fits.
     #[error(
         "no marks recognised; expected a CSV with the header start_sample,end_sample,channel, \
-         markers from Audacity, REAPER, Audition or RX, or a WAV with cues"
+         markers from Audacity, REAPER, Audition, RX, Pro Tools or Premiere, or a WAV with cues"
     )]
     Unrecognised,
     /// A WAV file without cues.
@@ -75,19 +68,82 @@ pub enum MarksError {
     },
 }
 
+/// A marker file that was read, and may hold the marks of many recordings, as a report does.
+#[derive(Debug, Default)]
+pub struct List {
+    /// By the name in the `file` column, or an empty one: each line, and its mark or its fault.
+    files: HashMap<String, Vec<(usize, Result<Entry, String>)>>,
+}
+
+impl List {
+    /// Reads a file.
+    pub fn read(path: &Path) -> Result<Self, MarksError> {
+        Self::parse(super::open(path)?)
+    }
+
+    fn parse(mut source: impl Read + Seek) -> Result<Self, MarksError> {
+        if let Some(Form::Riff | Form::Rf64 | Form::Rifx) =
+            Form::of(&read_at(&mut source, 0, FORM_HEADER_BYTES)?)
+        {
+            return cues::read(&mut source);
+        }
+        let bytes = read_at(&mut source, 0, MAX_TEXT_BYTES + 1)?;
+        if bytes.len() as u64 > MAX_TEXT_BYTES {
+            return Err(MarksError::TooLarge);
+        }
+        text::parse(&decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
+    }
+
+    /// The names in its `file` column, in no order.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.files
+            .keys()
+            .map(String::as_str)
+            .filter(|name| !name.is_empty())
+    }
+
+    /// The marks for `recording` in the rows that name one of `files`, or no file.
+    pub fn markers(
+        &self,
+        files: &[&str],
+        recording: &Recording,
+    ) -> Result<Vec<Marker>, MarksError> {
+        let mut rows: Vec<_> = files
+            .iter()
+            .chain(&[""])
+            .filter_map(|&name| self.files.get(name))
+            .flatten()
+            .collect();
+        rows.retain(|(_, entry)| {
+            !entry
+                .as_ref()
+                .is_ok_and(|entry| entry.track.is_some_and(|track| track != recording.track))
+        });
+        rows.sort_by_key(|(line, _)| *line);
+        // A clip's markers count from its own timecode, and a sequence's from zero.
+        let mut timecodes = rows
+            .iter()
+            .flat_map(|(_, entry)| entry)
+            .filter_map(Entry::timecode);
+        let start = recording.picture.and_then(|picture| picture.start);
+        let origin = start.filter(|start| timecodes.all(|timecode| !timecode.precedes(*start)));
+        let markers = rows.into_iter().map(|(line, entry)| {
+            let marker = entry
+                .as_ref()
+                .map_err(String::clone)
+                .and_then(|entry| entry.marker(recording, origin));
+            marker.map_err(|problem| MarksError::Line {
+                line: *line,
+                problem,
+            })
+        });
+        markers.collect()
+    }
+}
+
 /// Reads the marks in a file, for audio of this rate and number of channels.
 pub fn read(path: &Path, rate: SampleRate, channels: usize) -> Result<Vec<Marker>, MarksError> {
     parse(super::open(path)?, rate, channels)
-}
-
-/// As [`read`], but of a list with a `file` column only the rows of the files that are `wanted`.
-pub fn read_some(
-    path: &Path,
-    rate: SampleRate,
-    channels: usize,
-    wanted: impl FnMut(&str) -> bool,
-) -> Result<Vec<Marker>, MarksError> {
-    parse_some(super::open(path)?, rate, channels, wanted)
 }
 
 /// As [`read`], from any source.
@@ -96,58 +152,9 @@ pub fn parse(
     rate: SampleRate,
     channels: usize,
 ) -> Result<Vec<Marker>, MarksError> {
-    let (mut first, mut several) = (None, false);
-    let markers = parse_some(source, rate, channels, |file| {
-        several |= first.get_or_insert_with(|| file.to_owned()) != file;
-        !several
-    });
-    if several {
-        Err(MarksError::SeveralFiles)
-    } else {
-        markers
-    }
-}
-
-fn parse_some(
-    mut source: impl Read + Seek,
-    rate: SampleRate,
-    channels: usize,
-    wanted: impl FnMut(&str) -> bool,
-) -> Result<Vec<Marker>, MarksError> {
-    if let Some(Form::Riff | Form::Rf64 | Form::Rifx) =
-        Form::of(&read_at(&mut source, 0, FORM_HEADER_BYTES)?)
-    {
-        return cues::read(&mut source, rate);
-    }
-    let bytes = read_at(&mut source, 0, MAX_TEXT_BYTES + 1)?;
-    if bytes.len() as u64 > MAX_TEXT_BYTES {
-        return Err(MarksError::TooLarge);
-    }
-    let text = decode(&bytes);
-    layouts::parse(
-        &text.replace("\r\n", "\n").replace('\r', "\n"),
-        rate,
-        channels,
-        wanted,
-    )
-}
-
-/// The mark from `start` to `end`, which is a point if they are equal.
-fn mark(channels: Channels, start: time::Time, end: time::Time, rate: SampleRate) -> Mark {
-    let span = start.position(rate)..end.position(rate);
-    let intent = if span.is_empty() {
-        Intent::Point {
-            slack: rate.samples(POINT_SLACK_MS),
-        }
-    } else if matches!(start, time::Time::Samples(_)) {
-        Intent::Exact
-    } else {
-        Intent::Rough {
-            slack: rate.samples(RANGE_SLACK_MS),
-        }
-    };
-    Mark {
-        intent,
-        ..Mark::exact(channels, span)
+    let list = List::parse(source)?;
+    match Vec::from_iter(list.files())[..] {
+        [_, _, ..] => Err(MarksError::SeveralFiles),
+        ref file => list.markers(file, &Recording::new(rate, channels)),
     }
 }

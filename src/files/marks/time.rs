@@ -1,85 +1,105 @@
 //! Times as editors and people write them.
 
+use super::table::key;
+use super::timecode::{FrameRate, Timecode};
 use crate::dsp::SampleRate;
 
 /// Later than any recording ends (three years), and early enough that sums cannot overflow.
 const MAX_SECONDS: f64 = 1e8;
-/// The same bound at the highest sample rate.
-const MAX_SAMPLES: i64 = MAX_SECONDS as i64 * *SampleRate::SUPPORTED_HZ.end() as i64;
+/// No timecode has as many digits of frames, so these count samples.
+const AUDIO_UNIT_DIGITS: usize = 5;
 
 /// A position or a length.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Time {
-    Samples(i64),
+    /// At this rate in hertz, or else at the audio's.
+    Samples(i64, Option<u32>),
     Seconds(f64),
+    /// In the frames of the recording's picture.
+    Timecode(Timecode),
+    /// Timecode with samples in place of frames.
+    AudioUnits(Timecode),
 }
 
 /// What the times of a file count.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Unit {
-    Samples,
-    /// Samples at another rate than the audio's, in hertz.
-    ForeignSamples(u32),
+    /// At this rate in hertz, or else at the audio's.
+    Samples(Option<u32>),
     Seconds,
+    /// Timecode, and whether it drops numbers.
+    Frames(FrameRate, bool),
 }
 
 impl Unit {
-    /// Samples at `hz`, for audio at `rate`.
-    pub(super) fn samples_at(hz: u32, rate: SampleRate) -> Self {
-        if hz == rate.hz() || hz == 0 {
-            Self::Samples
-        } else {
-            Self::ForeignSamples(hz)
-        }
-    }
-
-    /// The time of a count of samples.
-    pub(super) fn count(self, samples: i64) -> Time {
-        match self {
-            Self::ForeignSamples(hz) => {
-                Time::Seconds((samples as f64 / f64::from(hz)).min(MAX_SECONDS))
+    /// One of Audition's time formats, such as `decimal`, `48000 Hz` or `CD 75 fps`.
+    pub(super) fn named(format: &str) -> Result<Self, String> {
+        let name = key(format);
+        let number = format
+            .split(|letter: char| !letter.is_ascii_digit() && !".,".contains(letter))
+            .find(|part| !part.is_empty());
+        let unit = match name.as_str() {
+            "" | "decimal" => Some(Self::Seconds),
+            "samples" => Some(Self::Samples(None)),
+            _ if let Some(hz) = name.strip_suffix("hz") => hz
+                .parse()
+                .ok()
+                .filter(|&hz| hz > 0)
+                .map(|hz| Self::Samples(Some(hz))),
+            _ if name.contains("fps") || name.contains("frame") => {
+                let drops = name.contains("drop") && !name.contains("nondrop");
+                number
+                    .and_then(|rate| rate.parse().ok())
+                    .map(|rate| Self::Frames(rate, drops))
             }
-            Self::Samples | Self::Seconds => Time::Samples(samples),
-        }
+            _ => None,
+        };
+        unit.ok_or_else(|| {
+            format!(
+                "the time format is {}; export in decimal time or samples",
+                quoted(format)
+            )
+        })
     }
 
     pub(super) fn parse(self, text: &str) -> Result<Time, String> {
         if text.is_empty() {
             return Err("a time is missing".into());
         }
-        if text.starts_with(['-', '\u{2212}']) && text.ends_with(|last: char| last.is_ascii_digit())
-        {
-            return Err(format!("{} is negative", quoted(text)));
-        }
+        let (sign, magnitude) = text
+            .strip_prefix(['-', '\u{2212}'])
+            .map_or((1, text), |rest| (-1, rest));
+        let refusal = |why: &str| format!("{} {why}", quoted(text));
         match self {
-            Self::Seconds => seconds(text).map(Time::Seconds),
-            Self::Samples | Self::ForeignSamples(_) => whole_number(text)
-                .filter(|&samples| samples <= MAX_SAMPLES)
-                .map(|samples| self.count(samples))
-                .ok_or_else(|| {
-                    format!(
-                        "{} is no sample count; write plain digits, as in 48000",
-                        quoted(text)
-                    )
-                }),
-        }
-    }
-}
-
-impl Time {
-    /// The nearest sample.
-    pub(super) fn position(self, rate: SampleRate) -> i64 {
-        match self {
-            Self::Samples(samples) => samples,
-            Self::Seconds(seconds) => (seconds * f64::from(rate.hz())).round() as i64,
-        }
-    }
-
-    /// The time that is `length` later.
-    pub(super) fn after(self, length: Self, rate: SampleRate) -> Self {
-        match (self, length) {
-            (Self::Seconds(start), Self::Seconds(length)) => Self::Seconds(start + length),
-            _ => Self::Samples(self.position(rate) + length.position(rate)),
+            Self::Seconds
+                if text.split([':', ';']).count() == 4
+                    && let Some(timecode) = Timecode::parse(text) =>
+            {
+                let digits = text.rsplit([':', ';']).next().map_or(0, str::len);
+                Ok(if digits < AUDIO_UNIT_DIGITS {
+                    Time::Timecode(timecode)
+                } else {
+                    Time::AudioUnits(timecode)
+                })
+            }
+            Self::Seconds => seconds(magnitude)
+                .map(|seconds| Time::Seconds(sign as f64 * seconds))
+                .map_err(refusal),
+            Self::Samples(hz) => whole_number(magnitude)
+                .filter(|&count| {
+                    count as f64
+                        <= MAX_SECONDS
+                            * f64::from(hz.unwrap_or(u32::MAX).min(*SampleRate::SUPPORTED_HZ.end()))
+                })
+                .map(|count| Time::Samples(sign * count, hz))
+                .ok_or_else(|| refusal("is no sample count; write plain digits, as in 48000")),
+            Self::Frames(rate, drops) => Timecode::parse(text)
+                .and_then(|mut timecode| {
+                    timecode.drops |= drops;
+                    timecode.seconds(rate)
+                })
+                .map(Time::Seconds)
+                .ok_or_else(|| refusal("is no time in the frames of its time format")),
         }
     }
 }
@@ -102,21 +122,15 @@ pub(super) fn whole_number(text: &str) -> Option<i64> {
 }
 
 /// `s.f`, `m:ss.f` or `h:mm:ss.f`, with a decimal point or comma.
-fn seconds(text: &str) -> Result<f64, String> {
-    let refuse = |why: &str| Err(format!("{} {why}", quoted(text)));
+fn seconds(text: &str) -> Result<f64, &'static str> {
     let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     if text.split('.').count() == 3 && text.split('.').all(digits) {
-        return refuse(
+        return Err(
             "is in bars and beats, which need the tempo; set the editor's ruler to seconds and export again",
         );
     }
     let decimal = text.replace(',', ".");
-    let parts: Vec<_> = decimal.split([':', ';']).collect();
-    if parts.len() == 4 && parts.iter().copied().all(digits) {
-        return refuse(
-            "is timecode, too coarse for a dropout; set the editor's ruler to seconds and export again",
-        );
-    }
+    let parts: Vec<_> = decimal.split(':').collect();
     let mut total = 0.0;
     for (index, part) in parts.iter().enumerate() {
         let well_formed = parts.len() <= 3 && (index + 1 == parts.len() || digits(part));
@@ -124,11 +138,11 @@ fn seconds(text: &str) -> Result<f64, String> {
             Ok(value) if well_formed && value >= 0.0 && (index == 0 || value <= 60.0) => {
                 total = total * 60.0 + value;
             }
-            _ => return refuse("is no time; write seconds, as in 75.25, or 1:15.25"),
+            _ => return Err("is no time; write seconds, as in 75.25, or 1:15.25"),
         }
     }
     if total > MAX_SECONDS {
-        return refuse("is later than any recording ends");
+        return Err("is later than any recording ends");
     }
     Ok(total)
 }

@@ -8,9 +8,6 @@ use super::clock;
 use crate::dsp::SampleRate;
 use crate::stream::{Channels, Gap, Position};
 
-/// Labels end in this and `N]` where a layout has no column for the channel.
-const CHANNEL_OPENING: &str = "[channel ";
-
 /// A layout that Lacuna can write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -47,55 +44,84 @@ fn channel_number(gap: &Gap) -> String {
     }
 }
 
-fn label(gap: &Gap) -> String {
-    let kind = gap.origin.name();
-    match gap.channels {
-        Channels::All => kind.to_owned(),
-        Channels::One(_) => format!("{kind} {CHANNEL_OPENING}{}]", channel_number(gap)),
-    }
+/// Where a layout has no column for the track and the channel, the label ends in them.
+fn label(gap: &Gap, track: Option<usize>) -> String {
+    let track = track.map(|track| format!(" [audio track {}]", track + 1));
+    let channel =
+        (gap.channels != Channels::All).then(|| format!(" [channel {}]", channel_number(gap)));
+    [gap.origin.name().to_owned()]
+        .into_iter()
+        .chain(track)
+        .chain(channel)
+        .collect()
 }
 
-/// The number in a label that ends in `[channel N]`, or an empty text.
-pub(super) fn channel_in_label(label: &str) -> &str {
-    let opening = label.to_ascii_lowercase().rfind(CHANNEL_OPENING);
-    let number = opening.and_then(|at| label[at + CHANNEL_OPENING.len()..].strip_suffix(']'));
-    number.unwrap_or_default()
+/// What follows `name` in one of the brackets that end a label, as the 2 of `[channel 2]`.
+pub(super) fn tag_in_label<'a>(mut label: &'a str, name: &str) -> Option<&'a str> {
+    loop {
+        let (rest, tag) = label.trim_end().strip_suffix(']')?.rsplit_once('[')?;
+        match tag.split_at_checked(name.len()) {
+            Some((opening, value))
+                if opening.eq_ignore_ascii_case(name)
+                    && !value.starts_with(char::is_alphabetic) =>
+            {
+                return Some(value.trim());
+            }
+            _ => label = rest,
+        }
+    }
 }
 
 /// Writes `gaps` in the order given. Times in seconds have enough decimals to keep each sample.
 pub fn write(out: impl Write, layout: Layout, rate: SampleRate, gaps: &[Gap]) -> io::Result<()> {
+    write_tracks(out, layout, &[(None, rate, gaps)])
+}
+
+/// As [`write()`], for the audio tracks of one file: each one's number from 0, its rate and its gaps.
+pub fn write_tracks(
+    out: impl Write,
+    layout: Layout,
+    tracks: &[(Option<usize>, SampleRate, &[Gap])],
+) -> io::Result<()> {
     let mut out = io::BufWriter::new(out);
-    let seconds = |samples: i64| samples as f64 / f64::from(rate.hz());
+    let more = if tracks.iter().any(|(track, ..)| track.is_some()) {
+        ",audio_track"
+    } else {
+        ""
+    };
     match layout {
         Layout::Native => writeln!(
             out,
-            "start_sample,end_sample,channel,time,length_ms,kind,confidence"
+            "start_sample,end_sample,channel,time,length_ms,kind,confidence{more}"
         )?,
         Layout::Reaper => writeln!(out, "#,Name,Start,End,Length")?,
         Layout::Audacity => {}
     }
-    for (number, gap) in (1..).zip(gaps) {
+    let gaps = tracks
+        .iter()
+        .flat_map(|&(track, rate, gaps)| gaps.iter().map(move |gap| (track, rate, gap)));
+    for (number, (track, rate, gap)) in (1..).zip(gaps) {
+        let seconds = |samples: i64| samples as f64 / f64::from(rate.hz());
         let (Position(start), Position(end)) = (gap.start, gap.end);
-        let confidence = gap.origin.confidence();
+        let (confidence, label) = (gap.origin.confidence(), label(gap, track));
         match layout {
             Layout::Native => {
                 let (channel, kind) = (channel_number(gap), gap.origin.name());
                 let (time, ms) = (seconds(start), 1000.0 * seconds(end - start));
+                let track = track
+                    .map(|track| format!(",{}", track + 1))
+                    .unwrap_or_default();
                 writeln!(
                     out,
-                    "{start},{end},{channel},{time:.6},{ms:.3},{kind},{confidence:.2}"
+                    "{start},{end},{channel},{time:.6},{ms:.3},{kind},{confidence:.2}{track}"
                 )?;
             }
-            Layout::Audacity => writeln!(
-                out,
-                "{:.6}\t{:.6}\t{}",
-                seconds(start),
-                seconds(end),
-                label(gap)
-            )?,
+            Layout::Audacity => {
+                writeln!(out, "{:.6}\t{:.6}\t{label}", seconds(start), seconds(end))?
+            }
             Layout::Reaper => {
                 let times = [start, end, end - start].map(|samples| clock(samples, rate, 6));
-                writeln!(out, "R{number},{},{}", label(gap), times.join(","))?;
+                writeln!(out, "R{number},{label},{}", times.join(","))?;
             }
         }
     }

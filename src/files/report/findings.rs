@@ -140,7 +140,7 @@ impl Findings {
                 .iter_mut()
                 .filter(|row| row.record.channel() == channel)
                 .collect();
-            for Marker { mark, label } in markers {
+            for Marker { mark, label, .. } in markers {
                 if label.is_empty()
                     || !mark
                         .gap

@@ -6,6 +6,6 @@ mod program;
 mod speakers;
 mod track;
 
-pub(super) use probe::{Packet, Probe, Stream};
+pub(super) use probe::{Probe, Stream};
 pub(super) use program::{Program, url};
 pub(super) use track::Track;

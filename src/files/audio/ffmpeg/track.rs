@@ -8,7 +8,7 @@ use super::probe::{Probe, Stream};
 use super::program::{Program, complaint};
 use super::speakers;
 use crate::files::audio::{AudioError, Cuts, Encoding, Number, Samples, Spec, Tags};
-use crate::files::marks::clock;
+use crate::files::marks::{Picture, Timecode, clock};
 
 /// An encoder pads its last packet, which is at most this long.
 const MAX_PADDING_FRAMES: u64 = 2048;
@@ -67,6 +67,23 @@ impl Track {
             .or(self.probe.format.duration.parse())
             .ok()?;
         Some((seconds * f64::from(self.spec.rate.hz())).round() as u64)
+    }
+
+    /// Its place among the audio tracks, from 0.
+    pub fn number(&self) -> usize {
+        self.probe
+            .audio()
+            .take_while(|other| other.index < self.stream.index)
+            .count()
+    }
+
+    pub fn picture(&self) -> Option<Picture> {
+        let picture = self.probe.picture()?;
+        Some(Picture {
+            rate: picture.r_frame_rate.parse().ok()?,
+            start: self.probe.timecode().and_then(Timecode::parse),
+            audio_start_seconds: self.stream.start_seconds() - picture.start_seconds(),
+        })
     }
 
     pub fn tags(&self) -> Tags {

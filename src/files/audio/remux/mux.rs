@@ -109,10 +109,7 @@ pub(super) fn write(
         for (name, value) in &codec.options {
             ffmpeg.options(format!("-{name}:{place} {value}"));
         }
-        let track = probe
-            .audio()
-            .take_while(|other| other.index <= index)
-            .count();
+        let track = replacements[number].track.number() + 1;
         let name = if probe.audio().count() > 1 {
             format!("track {track}: ")
         } else {
