@@ -64,7 +64,7 @@ impl Program {
     /// Runs to the end, and returns the standard output from its start.
     pub fn output(&mut self) -> Result<BufReader<File>, AudioError> {
         let mut output = tempfile::tempfile()?;
-        self.run_into(&output)?;
+        drop(self.run_into(&output)?);
         output.rewind()?;
         Ok(BufReader::new(output))
     }
