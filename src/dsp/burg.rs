@@ -1,8 +1,17 @@
 //! Burg's estimator of an autoregressive model, over several stretches of one signal.
 
+use std::ops::Range;
+
 use pulp::{Arch, Simd, WithSimd};
 
-use super::lanes::cross_add;
+use super::lanes::{cross_add, peak};
+
+/// Consecutive samples that share a weight.
+pub const WEIGHT_SPAN: usize = 8;
+
+/// Noise added to weighted stretches, as a share of the peak: -100 dB. It bounds the model's
+/// dynamic range, and so keeps the equations of an interpolation well conditioned.
+const DITHER: f32 = 1e-5;
 
 /// Fitting stops once the error is this share of the signal's power: the rest is rounding.
 const SMALLEST_ERROR: f64 = 1e-13;
@@ -38,87 +47,84 @@ impl Model {
 
 /// An unbroken stretch of signal to learn from.
 #[derive(Clone, Debug)]
-pub struct Stretch {
+pub struct Stretch<'a> {
     /// The samples.
-    pub samples: Vec<f32>,
-    /// One weight for each sample: how much the predictions centred on it count.
+    pub samples: &'a [f32],
+    /// One for each [`WEIGHT_SPAN`] samples: how much the predictions centred there count.
     pub weights: Vec<f32>,
 }
 
-/// Fits one model to all `segments`, which count alike. See [`fit_weighted`].
+/// Fits one model to all `segments`, which count alike. Its order is lower than asked if they are
+/// too short, or if a lower order predicts them exactly; silence gives order 0.
 pub fn fit(segments: &[&[f32]], order: usize) -> Model {
-    let stretches = segments.iter().map(|segment| Stretch {
-        samples: segment.to_vec(),
-        weights: vec![1.0; segment.len()],
+    let stretches = segments.iter().map(|samples| Stretch {
+        samples,
+        weights: vec![1.0; samples.len().div_ceil(WEIGHT_SPAN)],
     });
-    fit_weighted(stretches.collect(), order)
+    estimate(&stretches.collect::<Vec<_>>(), order, 0.0, 0.0)
 }
 
-/// Fits one model to all `stretches`. Its order is lower than asked if they are too short, or if
-/// a lower order predicts them exactly; silence gives order 0.
-pub fn fit_weighted(stretches: Vec<Stretch>, order: usize) -> Model {
-    Arch::new().dispatch(Lattice {
-        stretches,
-        order,
-        chance: 0.0,
-    })
+/// Fits one model to all `stretches`, for interpolation.
+pub fn fit_weighted(stretches: &[Stretch], order: usize) -> Model {
+    estimate(stretches, order, DITHER, 0.0)
 }
 
 /// As [`fit_weighted`], but reflection coefficients shrink where they are no larger than chance
 /// would make them, and the more so the later their stage. The model predicts new audio better.
-pub fn fit_tapered(stretches: Vec<Stretch>, order: usize) -> Model {
+pub fn fit_tapered(stretches: &[Stretch], order: usize) -> Model {
     let weights = stretches.iter().flat_map(|stretch| &stretch.weights);
     let (sum, squares) = weights.fold((f32::MIN_POSITIVE, 0.0), |(s, q), w| (s + w, q + w * w));
     // A coefficient of white noise has a variance of one over the effective number of samples.
-    let chance = CHANCE_SHARE * f64::from(squares) / f64::from(sum).powi(2);
-    Arch::new().dispatch(Lattice {
+    let samples = WEIGHT_SPAN as f64 * f64::from(sum).powi(2) / f64::from(squares);
+    estimate(stretches, order, DITHER, CHANCE_SHARE / samples)
+}
+
+fn estimate(stretches: &[Stretch], order: usize, dither: f32, chance: f64) -> Model {
+    Arch::new().dispatch(Estimate {
         stretches,
         order,
+        dither,
         chance,
     })
 }
 
-struct Lattice {
-    stretches: Vec<Stretch>,
+struct Estimate<'a> {
+    stretches: &'a [Stretch<'a>],
     order: usize,
+    dither: f32,
     /// The square of a reflection coefficient that is put down to chance.
     chance: f64,
 }
 
-impl WithSimd for Lattice {
+impl WithSimd for Estimate<'_> {
     type Output = Model;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Model {
         let Self {
-            mut stretches,
+            stretches,
             order,
+            dither,
             chance,
         } = self;
-        let (scale, power) = normalise(&mut stretches);
-        let mut backward: Vec<_> = stretches.iter().map(|s| s.samples.clone()).collect();
+        let mut buffer = Vec::new();
+        let (mut lattice, power) = Lattice::new(simd, stretches, dither, &mut buffer);
         // The mirror image of the filter ends at the end of its buffer.
         let (mut filter, mut mirror) = (vec![0.0; order + 1], vec![0.0; order + 1]);
         (filter[0], mirror[order]) = (1.0, 1.0);
-        let (mut reached, mut error, mut typical) = (0, 1.0, 0.01);
+        let (mut reached, mut error, mut typical, mut reflection) = (0, 1.0, 0.01, 0.0);
         for stage in 1..=order {
-            let (mut cross, mut energy) = (0.0, 0.0);
-            for (stretch, backward) in stretches.iter().zip(&backward) {
-                if let Some(forward) = stretch.samples.get(stage..) {
-                    let sums = moments(simd, forward, backward, &stretch.weights[stage / 2..]);
-                    (cross, energy) = (cross + sums.0, energy + sums.1);
-                }
-            }
-            if !energy.is_normal() || error < SMALLEST_ERROR {
+            let [sums, differences] = match stage % 2 {
+                1 => lattice.advance::<BACKWARD>(reflection as f32),
+                _ => lattice.advance::<FORWARD>(reflection as f32),
+            };
+            if !(sums + differences).is_normal()
+                || error < SMALLEST_ERROR
+                || lattice.spans.is_empty()
+            {
                 break;
             }
-            let reflection = (-2.0 * cross / energy).clamp(-1.0, 1.0) as f32;
-            for (stretch, backward) in stretches.iter_mut().zip(&mut backward) {
-                if let Some(forward) = stretch.samples.get_mut(stage..) {
-                    advance(simd, forward, backward, reflection);
-                }
-            }
-            let reflection = f64::from(reflection);
+            reflection = f64::from((differences - sums) / (differences + sums));
             let explained = reflection * reflection;
             typical += (explained - typical) / (8.0 + stage as f64 / 16.0);
             let lateness = stage.saturating_sub(TRUSTED_STAGES) as f64 / order as f64;
@@ -133,68 +139,151 @@ impl WithSimd for Lattice {
         filter.truncate(reached + 1);
         Model {
             filter,
-            error_power: error * power * scale * scale,
+            error_power: error * power,
         }
     }
 }
 
-/// Scales the peak to 1, so that no square leaves the range of `f32`. Returns the old peak and
-/// the new mean square.
-#[inline(always)]
-fn normalise(stretches: &mut [Stretch]) -> (f64, f64) {
-    let samples = stretches.iter().flat_map(|stretch| &stretch.samples);
-    let peak = samples.fold(f32::MIN_POSITIVE, |peak, sample| peak.max(sample.abs()));
-    let (mut energy, mut count) = (0.0, f32::MIN_POSITIVE);
-    for stretch in stretches {
-        for (sample, weight) in stretch.samples.iter_mut().zip(&stretch.weights) {
-            *sample /= peak;
-            energy += weight * *sample * *sample;
-            count += weight;
-        }
-    }
-    (peak.into(), (energy / count).into())
+const FORWARD: usize = 0;
+const BACKWARD: usize = 1;
+
+/// Rows that are summed before they are weighted. More would not fit in the registers.
+const ROWS_AT_ONCE: usize = 4;
+
+/// Samples in a cache line. Registers that straddle two lines take twice as long to store.
+const LINE: usize = 16;
+
+/// The prediction errors of all stretches, end to end with zeros between them. Each SIMD lane
+/// holds a consecutive part, so the next sample is in the next row and a stage is a single pass.
+struct Lattice<'a, S: Simd> {
+    simd: S,
+    /// Rows of the [`FORWARD`] and [`BACKWARD`] errors that the next stage pairs.
+    errors: &'a mut [f32],
+    weights: Vec<S::f32s>,
+    /// The positions that hold a pair.
+    spans: Vec<Range<usize>>,
 }
 
-/// The weighted sums of `forward * backward` and of their squares.
-#[inline(always)]
-fn moments<S: Simd>(simd: S, forward: &[f32], backward: &[f32], weights: &[f32]) -> (f64, f64) {
-    let len = forward.len();
-    let (forward, forward_tail) = S::as_simd_f32s(forward);
-    let (backward, backward_tail) = S::as_simd_f32s(&backward[..len]);
-    let (weights, weights_tail) = S::as_simd_f32s(&weights[..len]);
-    let (mut cross, mut energy) = ([simd.splat_f32s(0.0); 2], [simd.splat_f32s(0.0); 2]);
-    for ((&f, &b), &w) in forward.iter().zip(backward).zip(weights) {
-        // Two sums take turns, which hides the latency of the multiply-add.
-        let squares = simd.mul_add_e_f32s(f, f, simd.mul_f32s(b, b));
-        cross = [
-            cross[1],
-            simd.mul_add_e_f32s(simd.mul_f32s(f, b), w, cross[0]),
-        ];
-        energy = [energy[1], simd.mul_add_e_f32s(squares, w, energy[0])];
-    }
-    let mut cross = simd.reduce_sum_f32s(simd.add_f32s(cross[0], cross[1]));
-    let mut energy = simd.reduce_sum_f32s(simd.add_f32s(energy[0], energy[1]));
-    for ((f, b), w) in forward_tail.iter().zip(backward_tail).zip(weights_tail) {
-        cross += w * f * b;
-        energy += w * (f * f + b * b);
-    }
-    (cross.into(), energy.into())
-}
-
-/// Takes the forward and backward errors to the next order.
-#[inline(always)]
-fn advance<S: Simd>(simd: S, forward: &mut [f32], backward: &mut [f32], reflection: f32) {
-    let (backward, backward_tail) = S::as_mut_simd_f32s(&mut backward[..forward.len()]);
-    let (forward, forward_tail) = S::as_mut_simd_f32s(forward);
-    let k = simd.splat_f32s(reflection);
-    for (f, b) in forward.iter_mut().zip(backward) {
-        (*f, *b) = (
-            simd.mul_add_e_f32s(k, *b, *f),
-            simd.mul_add_e_f32s(k, *f, *b),
+impl<'a, S: Simd> Lattice<'a, S> {
+    /// Scales the peak to 1, so that no square leaves the range of `f32`. Also returns the
+    /// weighted mean square of the stretches.
+    #[inline(always)]
+    fn new(simd: S, stretches: &[Stretch], dither: f32, buffer: &'a mut Vec<f32>) -> (Self, f64) {
+        let top = stretches
+            .iter()
+            .fold(0.0, |top, s| peak(s.samples).max(top));
+        let scale = if top.is_normal() { top.recip() } else { 0.0 };
+        let dither = scale * top * dither / 128.0;
+        let blocks = |stretch: &Stretch| stretch.samples.len() / WEIGHT_SPAN + 1;
+        let height = stretches.iter().map(blocks).sum::<usize>() / S::F32_LANES + 1;
+        let len = 2 * height * WEIGHT_SPAN * S::F32_LANES;
+        buffer.resize(len + LINE, 0.0);
+        let skipped = buffer.as_ptr().align_offset(LINE * size_of::<f32>());
+        let (errors, mut weights) = (
+            &mut buffer[skipped..][..len],
+            vec![simd.splat_f32s(0.0); height],
         );
+        let (mut spans, mut first) = (Vec::new(), 0);
+        let (mut random, mut energy, mut count) =
+            (fastrand::Rng::with_seed(0), 0.0, f32::MIN_POSITIVE);
+        for stretch in stretches
+            .iter()
+            .filter(|stretch| !stretch.samples.is_empty())
+        {
+            let parts = stretch.samples.chunks(WEIGHT_SPAN).zip(&stretch.weights);
+            for (block, (samples, &weight)) in (first..).zip(parts) {
+                let (row, lane) = (block % height, block / height);
+                bytemuck::cast_slice_mut(&mut weights)[row * S::F32_LANES + lane] = weight;
+                let pairs = errors[2 * row * WEIGHT_SPAN * S::F32_LANES..]
+                    .chunks_exact_mut(2 * S::F32_LANES);
+                let mut squares = 0.0;
+                for ((pair, sample), noise) in pairs.zip(samples).zip(random.u64(..).to_le_bytes())
+                {
+                    let value = scale * sample + dither * (f32::from(noise) - 127.5);
+                    (pair[lane], pair[S::F32_LANES + lane]) = (value, value);
+                    squares += value * value;
+                }
+                (energy, count) = (
+                    energy + weight * squares,
+                    count + weight * samples.len() as f32,
+                );
+            }
+            spans.push(first * WEIGHT_SPAN..first * WEIGHT_SPAN + stretch.samples.len());
+            first += blocks(stretch);
+        }
+        let power = f64::from(energy / count) * f64::from(top).powi(2);
+        (
+            Self {
+                simd,
+                errors,
+                weights,
+                spans,
+            },
+            power,
+        )
     }
-    for (f, b) in forward_tail.iter_mut().zip(backward_tail) {
-        (*f, *b) = (*f + reflection * *b, *b + reflection * *f);
+
+    /// Takes the errors to the next order and shifts the `MOVED` ones by a sample. The two take
+    /// turns, which keeps each pair under its weight and starts each pass in the cache.
+    /// Returns the weighted squares of the pairs' sums and of their differences.
+    #[inline(always)]
+    fn advance<const MOVED: usize>(&mut self, reflection: f32) -> [f32; 2] {
+        let (simd, k) = (self.simd, self.simd.splat_f32s(reflection));
+        let from_start = |index: usize, len: usize| match MOVED {
+            BACKWARD => index,
+            _ => len - 1 - index,
+        };
+        let rows: &mut [[S::f32s; 2]] = bytemuck::cast_slice_mut(self.errors);
+        let last = rows[from_start(rows.len() - 1, rows.len())];
+        let wrapped = simd.mul_add_e_f32s(k, last[1 - MOVED], last[MOVED]);
+        let mut carried = match MOVED {
+            BACKWARD => simd.rotate_right_f32s(wrapped, 1),
+            _ => simd.rotate_left_f32s(wrapped, 1),
+        };
+        let (zero, count) = (simd.splat_f32s(0.0), rows.len() / ROWS_AT_ONCE);
+        let (groups, mut totals) = (rows.as_chunks_mut::<ROWS_AT_ONCE>().0, [zero; 2]);
+        for index in 0..count {
+            let index = from_start(index, count);
+            let (weight, mut squares) =
+                (self.weights[index * ROWS_AT_ONCE / WEIGHT_SPAN], [zero; 2]);
+            for row in 0..ROWS_AT_ONCE {
+                let pair = &mut groups[index][from_start(row, ROWS_AT_ONCE)];
+                let kept = simd.mul_add_e_f32s(k, pair[MOVED], pair[1 - MOVED]);
+                let moved = simd.mul_add_e_f32s(k, pair[1 - MOVED], pair[MOVED]);
+                (pair[1 - MOVED], pair[MOVED]) = (kept, carried);
+                let (sum, difference) =
+                    (simd.add_f32s(kept, carried), simd.sub_f32s(kept, carried));
+                squares[0] = simd.mul_add_e_f32s(sum, sum, squares[0]);
+                squares[1] = simd.mul_add_e_f32s(difference, difference, squares[1]);
+                carried = moved;
+            }
+            totals[0] = simd.mul_add_e_f32s(weight, squares[0], totals[0]);
+            totals[1] = simd.mul_add_e_f32s(weight, squares[1], totals[1]);
+        }
+        let unpaired = self.drop_unpaired(MOVED);
+        [
+            (simd.reduce_sum_f32s(totals[0]) - unpaired).max(0.0),
+            (simd.reduce_sum_f32s(totals[1]) - unpaired).max(0.0),
+        ]
+    }
+
+    /// Erases the error that a shift leaves alone at each end of a span. Returns their energy.
+    #[inline(always)]
+    fn drop_unpaired(&mut self, moved: usize) -> f32 {
+        let (height, mut energy) = (self.weights.len() * WEIGHT_SPAN, 0.0);
+        let weights: &[f32] = bytemuck::cast_slice(&self.weights);
+        for span in &mut self.spans {
+            let shift = usize::from(moved == FORWARD);
+            for (side, position) in [(FORWARD, span.start - shift), (BACKWARD, span.end - shift)] {
+                let (row, lane) = (position % height, position / height);
+                let error =
+                    std::mem::take(&mut self.errors[(2 * row + side) * S::F32_LANES + lane]);
+                energy += weights[row / WEIGHT_SPAN * S::F32_LANES + lane] * error * error;
+            }
+            *span = span.start + 1 - shift..span.end - shift;
+        }
+        self.spans.retain(|span| !span.is_empty());
+        energy
     }
 }
 
@@ -227,12 +316,30 @@ mod tests {
 
     #[test]
     fn weights_choose_what_is_learned() {
-        let stretch = |filter, weight| Stretch {
-            samples: resonance(filter, 4000, 2),
-            weights: vec![weight; 4000],
-        };
-        let stretches = vec![stretch([-1.6, 0.9], 1e-5), stretch([1.0, 0.5], 1.0)];
-        assert!((fit_weighted(stretches, 2).filter[1] - 1.0).abs() < 0.05);
+        let signals = [[-1.6, 0.9], [1.0, 0.5]].map(|filter| resonance(filter, 4000, 2));
+        let stretches = [(0, 1e-5), (1, 1.0)].map(|(index, weight): (usize, f32)| Stretch {
+            samples: &signals[index],
+            weights: vec![weight; 4000 / WEIGHT_SPAN],
+        });
+        assert!((fit_weighted(&stretches, 2).filter[1] - 1.0).abs() < 0.05);
+    }
+
+    #[test]
+    fn the_last_tap_is_burgs_reflection_coefficient() {
+        let x = resonance([-1.2, 0.7], 200, 3);
+        let segments = [&x[..64], &x[70..73], &x[80..]];
+        for order in 1..40 {
+            let previous = fit(&segments, order - 1);
+            let (mut cross, mut energy) = (0.0, 0.0);
+            for window in segments.iter().flat_map(|x| x.windows(order + 1)) {
+                let reversed: Vec<f32> = window.iter().rev().copied().collect();
+                let (forward, backward) = (previous.error(window), previous.error(&reversed));
+                cross += forward * backward;
+                energy += forward * forward + backward * backward;
+            }
+            let found = fit(&segments, order).filter[order];
+            assert!((found + 2.0 * cross / energy).abs() < 1e-4, "order {order}");
+        }
     }
 
     #[test]

@@ -1,8 +1,8 @@
 //! A finite Gabor frame: Hann-windowed spectra that overlap by three quarters.
 
-use std::f32::consts::PI;
-
-use super::fft::{Complex32, RealFft};
+use super::fft::Complex32;
+use super::stft::Stft;
+use super::window;
 
 /// Windows that cover each sample.
 pub const OVERLAP: usize = 4;
@@ -14,20 +14,16 @@ const LEAST_COVERAGE: f32 = 1e-8;
 /// The real discrete Gabor transform with a fixed number of columns, and its canonical dual.
 /// Each column's phase is relative to its own first sample.
 pub struct Gabor {
-    window: Vec<f32>,
+    stft: Stft,
     /// What turns overlap-added columns into the least-squares signal, for each sample.
     dual_gain: Vec<f32>,
-    fft: RealFft,
-    segment: Vec<f32>,
 }
 
 impl Gabor {
-    /// A frame of `columns` windows, each `hop` samples after the last.
+    /// A frame of `columns` windows, each `hop` samples after the last. `hop` is a fast size.
     pub fn new(hop: usize, columns: usize) -> Self {
         let size = OVERLAP * hop;
-        let window: Vec<f32> = (0..size)
-            .map(|n| (PI * n as f32 / size as f32).sin().powi(2))
-            .collect();
+        let window = window::hann(size);
         let mut dual_gain = vec![0.0; (columns - 1) * hop + size];
         for column in 0..columns {
             for (coverage, weight) in dual_gain[column * hop..].iter_mut().zip(&window) {
@@ -38,10 +34,8 @@ impl Gabor {
             *gain = 1.0 / (size as f32 * gain.max(LEAST_COVERAGE));
         }
         Self {
-            window,
+            stft: Stft::new(window),
             dual_gain,
-            fft: RealFft::new(size),
-            segment: vec![0.0; size],
         }
     }
 
@@ -52,7 +46,7 @@ impl Gabor {
 
     /// Coefficients in a column.
     pub fn bins(&self) -> usize {
-        self.fft.bins()
+        self.stft.fft.bins()
     }
 
     /// Coefficients in all columns together.
@@ -61,31 +55,24 @@ impl Gabor {
     }
 
     fn hop(&self) -> usize {
-        self.window.len() / OVERLAP
+        self.stft.size() / OVERLAP
     }
 
     /// Fills `columns`, which lie one after another, from the start of `signal` onwards.
     #[inline(always)]
     pub fn analyse(&mut self, signal: &[f32], columns: &mut [Complex32]) {
-        let segments = signal.windows(self.window.len()).step_by(self.hop());
+        let segments = signal.windows(self.stft.size()).step_by(self.hop());
         for (column, samples) in columns.chunks_exact_mut(self.bins()).zip(segments) {
-            for ((out, sample), weight) in self.segment.iter_mut().zip(samples).zip(&self.window) {
-                *out = sample * weight;
-            }
-            self.fft.forward(&mut self.segment, column);
+            self.stft.analyse(samples, column);
         }
     }
 
-    /// The signal whose analysis is nearest to `columns`, which are left in an unspecified state.
+    /// The signal whose analysis is nearest to `columns`.
     #[inline(always)]
     pub fn synthesise(&mut self, columns: &mut [Complex32], signal: &mut [f32]) {
         signal.fill(0.0);
         for (index, column) in columns.chunks_exact_mut(self.bins()).enumerate() {
-            self.fft.inverse(column, &mut self.segment);
-            let covered = &mut signal[index * self.hop()..];
-            for ((sum, sample), weight) in covered.iter_mut().zip(&self.segment).zip(&self.window) {
-                *sum += sample * weight;
-            }
+            self.stft.add(column, signal, (index * self.hop()) as isize);
         }
         for (sample, gain) in signal.iter_mut().zip(&self.dual_gain) {
             *sample *= gain;

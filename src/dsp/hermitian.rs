@@ -6,6 +6,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::fft::Complex32;
+use super::vectorised;
 
 /// One complex value for each bin.
 pub type Row = Vec<Complex32>;
@@ -51,9 +52,14 @@ impl<const CONJUGATE: bool> WithSimd for Product<'_, CONJUGATE> {
 
 /// Multiplies each bin by its own gain.
 pub fn scale(row: &mut [Complex32], gains: &[f32]) {
-    for (value, gain) in row.iter_mut().zip(gains) {
-        *value *= gain;
-    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for (value, gain) in row.iter_mut().zip(gains) {
+                *value *= gain;
+            }
+        },
+    );
 }
 
 /// The matrices of all bins.

@@ -7,7 +7,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::Solve;
 use faer::{Accum, MatMut, MatRef, Par, Side};
 
-use super::dot_f32 as dot;
+use super::dot;
 
 /// Added to a diagonal, as a share of it, to outweigh the rounding errors of a Gram matrix.
 const JITTER: f32 = 1e-5;

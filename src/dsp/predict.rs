@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use pulp::{Arch, Simd, WithSimd};
-
-use super::lanes::dot;
+use super::lanes::{add_scaled, correlate, dot, vectorised};
 use super::toeplitz;
 
 /// Added to the diagonal of the normal equations, as a share of it, to outweigh rounding.
 const LOADING: f64 = 1e-14;
+
+/// A decay ends here, before it reaches the denormal numbers that processors are slow with.
+const SILENCE: f64 = 1e-34;
 
 /// Runs the inverse of the prediction error `filter` over `samples[from..]`, in place. Zeros
 /// there become the prediction from the samples before; noise becomes a signal like them.
@@ -18,7 +19,15 @@ pub fn synthesise(samples: &mut [f32], from: usize, filter: &[f64]) {
     let used = &samples[from.saturating_sub(order)..];
     signal.extend(used.iter().map(|&sample| f64::from(sample)));
     let taps: Vec<f64> = filter[1..].iter().rev().copied().collect();
-    Arch::new().dispatch(Recursion(&taps, &mut signal));
+    vectorised(
+        #[inline(always)]
+        || {
+            for next in order..signal.len() {
+                let value = signal[next] - dot(&taps, &signal[next - order..]);
+                signal[next] = if value.abs() < SILENCE { 0.0 } else { value };
+            }
+        },
+    );
     for (sample, &value) in samples[from..].iter_mut().zip(&signal[order..]) {
         *sample = value as f32;
     }
@@ -54,50 +63,103 @@ pub fn interpolate(samples: &mut [f32], span: Range<usize>, filter: &[f64]) {
 /// window are then missing from the first rows, which is the drift that the solver accepts.
 fn least_squares(window: &[f32], span: &Range<usize>, filter: &[f64]) -> Option<Vec<f64>> {
     let (order, after) = (filter.len() - 1, window.len() - span.end);
-    let mut reversed: Vec<f64> = window.iter().rev().map(|&x| f64::from(x)).collect();
-    reversed.resize(after + span.len() + order, 0.0);
-    let mut errors = correlate(filter, &reversed, after + span.len());
-    errors.reverse();
-    let mut rhs = correlate(filter, &errors, span.len());
+    let mut rhs = correlate(filter, &errors(window, span.start, filter), span.len());
     rhs.reverse();
     let mut row = correlate(&filter[..=after], filter, span.len().min(order + 1));
     row[0] *= 1.0 + LOADING;
     toeplitz::solve(&row, &filter[after + 1..], &rhs)
 }
 
-/// The dot products of `taps` with `signal` from each of its first `lags` positions.
-fn correlate(taps: &[f64], signal: &[f64], lags: usize) -> Vec<f64> {
-    let mut sums = vec![0.0; lags];
-    Arch::new().dispatch(Correlation(taps, signal, &mut sums));
-    sums
+/// The prediction errors of `samples[from..]`, with silence before the first sample.
+fn errors(samples: &[f32], from: usize, filter: &[f64]) -> Vec<f64> {
+    let used = &samples[from.saturating_sub(filter.len())..];
+    let reversed: Vec<f64> = used.iter().rev().map(|&x| f64::from(x)).collect();
+    let mut errors = correlate(filter, &reversed, samples.len() - from);
+    errors.reverse();
+    errors
 }
 
-struct Correlation<'a>(&'a [f64], &'a [f64], &'a mut [f64]);
-
-impl WithSimd for Correlation<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self(taps, signal, sums) = self;
-        for (lag, sum) in sums.iter_mut().enumerate() {
-            *sum = dot(simd, taps, &signal[lag..]);
-        }
+/// As [`interpolate`], for the samples at all `places` together, which are in order and hold an
+/// estimate. Each takes time in proportion to the square of how many lie within the order of it.
+pub fn interpolate_scattered(samples: &mut [f32], places: &[usize], filter: &[f64]) {
+    // Those with too little before them are predicted backwards.
+    let (early, rest) = places.split_at(places.partition_point(|&at| at + 1 < filter.len()));
+    improve(samples, rest, filter);
+    if !early.is_empty() {
+        let last = samples.len() - 1;
+        let mirrored: Vec<usize> = early.iter().rev().map(|at| last - at).collect();
+        samples.reverse();
+        improve(samples, &mirrored, filter);
+        samples.reverse();
     }
 }
 
-struct Recursion<'a>(&'a [f64], &'a mut [f64]);
-
-impl WithSimd for Recursion<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self(taps, signal) = self;
-        for next in taps.len()..signal.len() {
-            signal[next] -= dot(simd, taps, &signal[next - taps.len()..]);
+/// For each of `places`, how many from it backwards lie within `order` of it.
+pub fn neighbour_counts(places: &[usize], order: usize) -> impl Iterator<Item = usize> {
+    let mut first = 0;
+    places.iter().enumerate().map(move |(index, &at)| {
+        while places[first] + order < at {
+            first += 1;
         }
-    }
+        index + 1 - first
+    })
+}
+
+/// Solves the banded normal equations by eliminating the unknowns from last to first.
+fn improve(samples: &mut [f32], places: &[usize], filter: &[f64]) {
+    let (Some(&first), Some(&last)) = (places.first(), places.last()) else {
+        return;
+    };
+    let end = samples.len().min(last + filter.len());
+    let errors = errors(&samples[..end], first, filter);
+    let counts: Vec<usize> = neighbour_counts(places, filter.len() - 1).collect();
+    let width = counts.iter().copied().fold(1, usize::max);
+    // Row `i` starts on the diagonal, and goes on with the unknowns before `i`.
+    let (mut band, mut slopes) = (vec![0.0; places.len() * width], vec![0.0; places.len()]);
+    let mut summed = filter.len().min(end - last);
+    let mut products = correlate(
+        &filter[..summed],
+        filter,
+        filter.len().min(last + 1 - first),
+    );
+    vectorised(
+        #[inline(always)]
+        || {
+            for (index, &at) in places.iter().enumerate().rev() {
+                // Only the errors up to the end count, so early unknowns meet more taps.
+                while summed < filter.len().min(end - at) {
+                    add_scaled(&mut products, filter[summed], &filter[summed..]);
+                    summed += 1;
+                }
+                for back in 0..counts[index] {
+                    band[index * width + back] = products[at - places[index - back]];
+                }
+                band[index * width] *= 1.0 + LOADING;
+                slopes[index] = dot(filter, &errors[at - first..]);
+            }
+            for index in (0..places.len()).rev() {
+                let (earlier, row) = band.split_at_mut(index * width);
+                let (row, scale) = (&row[..counts[index]], row[0].recip());
+                for back in 1..row.len() {
+                    let share = -row[back] * scale;
+                    add_scaled(&mut earlier[(index - back) * width..], share, &row[back..]);
+                    slopes[index - back] += share * slopes[index];
+                }
+            }
+            // The changes run from last to first, as the rows do.
+            let mut changes = vec![0.0; places.len()];
+            for (index, row) in band.chunks(width).enumerate() {
+                let at = places.len() - 1 - index;
+                changes[at] =
+                    (slopes[index] - dot(&row[1..counts[index]], &changes[at + 1..])) / row[0];
+            }
+            if changes.iter().all(|change| change.is_finite()) {
+                for (&at, change) in places.iter().zip(changes.iter().rev()) {
+                    samples[at] -= *change as f32;
+                }
+            }
+        },
+    );
 }
 
 #[cfg(test)]
@@ -119,6 +181,22 @@ mod tests {
                 let mut other = x.clone();
                 other[index] += nudge;
                 assert!(cost(&other) > cost(&x), "{after} after {len}");
+            }
+        }
+    }
+
+    #[test]
+    fn scattered_samples_each_agree_with_all_the_others() {
+        let filter = [1.0, -1.2, 0.8, -0.3, 0.2, 0.1];
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..50 {
+            let mut x: Vec<f32> = (0..60).map(|_| random.f32()).collect();
+            let places: Vec<usize> = (5..60).filter(|_| random.bool()).collect();
+            interpolate_scattered(&mut x, &places, &filter);
+            for &at in &places {
+                let mut alone = x.clone();
+                interpolate(&mut alone, at..at + 1, &filter);
+                assert!((alone[at] - x[at]).abs() < 1e-4, "{at} of {places:?}");
             }
         }
     }

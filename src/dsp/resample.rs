@@ -4,7 +4,7 @@
 use std::f32::consts::PI;
 use std::sync::LazyLock;
 
-use super::dot_f32;
+use super::{add_scaled, correlate, dot};
 
 /// The kernel's reach to each side, in samples at the lower rate.
 pub const REACH: usize = 6;
@@ -36,34 +36,51 @@ fn low_pass(factor: usize) -> Vec<f32> {
         .collect()
 }
 
-/// The sum of `taps` times the samples from `first` on. Beyond its ends the signal is mirrored.
-fn filtered(samples: &[f32], first: isize, taps: &[f32]) -> f32 {
-    let inside = usize::try_from(first)
-        .ok()
-        .and_then(|first| samples.get(first..first + taps.len()));
-    if let Some(inside) = inside {
-        return dot_f32(taps, inside);
-    }
+/// The sample at `index`. Beyond its ends the signal is mirrored about its last value.
+fn extended(samples: &[f32], index: isize) -> f32 {
     let last = samples.len() as isize - 1;
-    let mirrored = |index: isize| {
-        let edge = index.clamp(0, last);
-        2.0 * samples[edge as usize] - samples[(2 * edge - index).clamp(0, last) as usize]
-    };
-    (first..)
-        .zip(taps)
-        .map(|(index, tap)| tap * mirrored(index))
-        .sum()
+    let edge = index.clamp(0, last);
+    2.0 * samples[edge as usize] - samples[(2 * edge - index).clamp(0, last) as usize]
+}
+
+/// The first sample that the value at `position` draws on, and the taps from there.
+fn taps_at(position: f64) -> (isize, &'static [f32; 2 * REACH]) {
+    let steps = (position * PHASES as f64 + 0.5) as isize;
+    let first = steps.div_euclid(PHASES as isize) + 1 - REACH as isize;
+    (first, &TAPS[steps.rem_euclid(PHASES as isize) as usize])
 }
 
 /// The signal's value at a `position` between its samples.
 pub fn at(samples: &[f32], position: f64) -> f32 {
-    let steps = (position * PHASES as f64).round() as isize;
-    let first = steps.div_euclid(PHASES as isize) + 1 - REACH as isize;
-    filtered(
-        samples,
-        first,
-        &TAPS[steps.rem_euclid(PHASES as isize) as usize],
-    )
+    let (first, taps) = taps_at(position);
+    let rest = samples.get(first as usize..).unwrap_or_default();
+    match rest.first_chunk::<{ 2 * REACH }>() {
+        Some(inside) => dot(taps, inside),
+        None => dot(taps, &strided(samples, first, 1, taps.len())),
+    }
+}
+
+/// The signal's values at `len` consecutive positions from `position` on.
+pub fn passage(samples: &[f32], position: f64, len: usize) -> Vec<f32> {
+    let (first, taps) = taps_at(position);
+    correlate(taps, &strided(samples, first, 1, len + taps.len()), len)
+}
+
+/// Every `step`th sample from `first` on, `len` in all.
+fn strided(samples: &[f32], first: isize, step: usize, len: usize) -> Vec<f32> {
+    let index = |count: usize| first + (count * step) as isize;
+    let before = ((-first).max(0) as usize).div_ceil(step).min(len);
+    let mut picked = Vec::with_capacity(len);
+    picked.extend((0..before).map(|count| extended(samples, index(count))));
+    let inside = samples.get(index(before) as usize..).unwrap_or_default();
+    picked.extend(
+        inside
+            .chunks_exact(step)
+            .take(len - before)
+            .map(|chunk| chunk[0]),
+    );
+    picked.extend((picked.len()..len).map(|count| extended(samples, index(count))));
+    picked
 }
 
 /// Every `factor`th sample from `first` on, after a low-pass filter.
@@ -71,11 +88,19 @@ pub fn decimate(samples: &[f32], first: usize, factor: usize) -> Vec<f32> {
     if factor == 1 {
         return samples[first..].to_vec();
     }
-    let (taps, reach) = (low_pass(factor), (REACH * factor) as isize);
-    let centres = (first..samples.len()).step_by(factor);
-    centres
-        .map(|centre| filtered(samples, centre as isize - reach, &taps) / factor as f32)
-        .collect()
+    let (taps, len) = (low_pass(factor), (samples.len() - first).div_ceil(factor));
+    let mut low = vec![0.0; len];
+    for phase in 0..factor {
+        let taps: Vec<f32> = taps[phase..].iter().step_by(factor).copied().collect();
+        let start = (first + phase) as isize - (REACH * factor) as isize;
+        let stream = strided(samples, start, factor, len + taps.len());
+        add_scaled(
+            &mut low,
+            (factor as f32).recip(),
+            &correlate(&taps, &stream, len),
+        );
+    }
+    low
 }
 
 /// Adds `low`, raised to `factor` times its rate, to `samples`. Both start at the same instant.
@@ -84,9 +109,7 @@ pub fn add_upsampled(samples: &mut [f32], low: &[f32], factor: usize) {
     for (index, value) in low.iter().enumerate() {
         let centre = index * factor;
         let taps = &taps[reach.saturating_sub(centre)..];
-        for (sample, tap) in samples[centre.saturating_sub(reach)..].iter_mut().zip(taps) {
-            *sample += value * tap;
-        }
+        add_scaled(&mut samples[centre.saturating_sub(reach)..], *value, taps);
     }
 }
 
@@ -99,6 +122,7 @@ mod tests {
         let tone = |position: f64| (0.21 * position).sin() as f32;
         let samples: Vec<f32> = (0..600).map(|index| tone(index.into())).collect();
         assert!((at(&samples, 100.37) - tone(100.37)).abs() < 2e-3);
+        assert!((passage(&samples, 90.37, 20)[10] - tone(100.37)).abs() < 2e-3);
         for factor in 1..6 {
             let mut rebuilt = vec![0.0; 598];
             add_upsampled(&mut rebuilt, &decimate(&samples, 2, factor), factor);

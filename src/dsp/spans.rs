@@ -63,3 +63,17 @@ pub fn runs(flags: impl IntoIterator<Item = bool>) -> Vec<Range<usize>> {
     }
     runs
 }
+
+/// How many positions of `window` lie in `spans`, which are sorted and do not overlap.
+pub fn count_within(spans: &[Range<usize>], window: Range<usize>) -> usize {
+    within(spans, window).map(|span| span.len()).sum()
+}
+
+/// The positions in `spans` but not in `others`. Both are sorted and do not overlap.
+pub fn difference<T: Ord + Copy>(spans: &[Range<T>], others: &[Range<T>]) -> Vec<Range<T>> {
+    let rest = |span: &Range<T>| {
+        let inside: Vec<_> = within(others, span.clone()).collect();
+        complement(&inside, span.clone())
+    };
+    spans.iter().flat_map(rest).collect()
+}

@@ -1,15 +1,24 @@
 //! Levinson solvers for symmetric positive definite systems, in quadratic time and linear memory.
 
-use pulp::{Arch, Simd, WithSimd};
+use super::lanes::{add_scaled, cross_add, dot, vectorised};
 
-use super::lanes::{add_scaled, cross_add, dot};
+/// Reflections die away far beyond the band. Dropping these keeps slow denormal numbers out.
+const NEGLIGIBLE: f64 = 1e-30;
 
 /// Solves `Q x = rhs`, where `Q[0][j] = row[j]` and `Q[i+1][j+1] = Q[i][j] + drift[i] * drift[j]`.
 ///
 /// `row` and `drift` continue with zeros, so an empty `drift` makes `Q` a Toeplitz matrix.
 /// Returns `None` if `Q` is not positive definite to working precision.
 pub fn solve(row: &[f64], drift: &[f64], rhs: &[f64]) -> Option<Vec<f64>> {
-    let solution = Arch::new().dispatch(System { row, drift, rhs })?;
+    let system = System { row, drift, rhs };
+    let solution = vectorised(
+        #[inline(always)]
+        || match (rhs, drift) {
+            ([], _) => Some(Vec::new()),
+            (_, []) => system.toeplitz(),
+            _ => system.drifting(),
+        },
+    )?;
     solution.iter().all(|x| x.is_finite()).then_some(solution)
 }
 
@@ -17,21 +26,6 @@ struct System<'a> {
     row: &'a [f64],
     drift: &'a [f64],
     rhs: &'a [f64],
-}
-
-impl WithSimd for System<'_> {
-    type Output = Option<Vec<f64>>;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        if self.rhs.is_empty() {
-            Some(Vec::new())
-        } else if self.drift.is_empty() {
-            self.toeplitz(simd)
-        } else {
-            self.drifting(simd)
-        }
-    }
 }
 
 impl System<'_> {
@@ -42,7 +36,7 @@ impl System<'_> {
     }
 
     #[inline(always)]
-    fn toeplitz<S: Simd>(&self, simd: S) -> Option<Vec<f64>> {
+    fn toeplitz(&self) -> Option<Vec<f64>> {
         let (size, last_row) = (self.rhs.len(), self.last_row());
         let [mut first, mut last, mut solution] = [(); 3].map(|()| vec![0.0; size]);
         (first[0], last[size - 1]) = (1.0, 1.0);
@@ -52,14 +46,16 @@ impl System<'_> {
             let (row, last) = (&last_row[offset..], &mut last[offset..]);
             let band = (known + 1).saturating_sub(self.row.len());
             if known > 0 {
-                let reflection = -dot(simd, &row[band..], &first[band..]) / error;
-                cross_add(&mut first, reflection, last);
+                let reflection = -dot(&row[band..], &first[band..]) / error;
+                if reflection.abs() > NEGLIGIBLE {
+                    cross_add(&mut first, reflection, last);
+                }
                 error *= 1.0 - reflection * reflection;
             }
             if error <= 0.0 {
                 return None;
             }
-            let miss = self.rhs[known] - dot(simd, &row[band..], &solution[band..]);
+            let miss = self.rhs[known] - dot(&row[band..], &solution[band..]);
             add_scaled(&mut solution, miss / error, last);
         }
         Some(solution)
@@ -68,7 +64,7 @@ impl System<'_> {
     /// Grows the first and last columns of the inverse. The trailing block of each matrix is the
     /// previous one plus a rank-one term, which the Sherman-Morrison formula takes out.
     #[inline(always)]
-    fn drifting<S: Simd>(&self, simd: S) -> Option<Vec<f64>> {
+    fn drifting(&self) -> Option<Vec<f64>> {
         let (size, mut last_row) = (self.rhs.len(), self.last_row());
         let [mut first, mut last, mut drifted, mut solution] = [(); 4].map(|()| vec![0.0; size]);
         (first[0], last[size - 1]) = (1.0 / self.row[0], 1.0 / self.row[0]);
@@ -78,9 +74,9 @@ impl System<'_> {
             let (row, last) = (&mut last_row[offset..], &mut last[offset..]);
             if known > 0 {
                 add_scaled(&mut row[1..], drift_at(known - 1), self.drift);
-                let share = drifted[known - 1] / (1.0 + dot(simd, self.drift, &drifted[..known]));
+                let share = drifted[known - 1] / (1.0 + dot(self.drift, &drifted[..known]));
                 add_scaled(&mut last[1..], -share, &drifted);
-                let (below, above) = (dot(simd, row, &first), dot(simd, self.row, last));
+                let (below, above) = (dot(row, &first), dot(self.row, last));
                 let scale = 1.0 / (1.0 - below * above);
                 for (f, l) in first.iter_mut().zip(&mut *last) {
                     (*f, *l) = ((*f - below * *l) * scale, (*l - above * *f) * scale);
@@ -89,9 +85,9 @@ impl System<'_> {
             if last[known] <= 0.0 {
                 return None;
             }
-            let miss = drift_at(known) - dot(simd, row, &drifted);
+            let miss = drift_at(known) - dot(row, &drifted);
             add_scaled(&mut drifted, miss, last);
-            let miss = self.rhs[known] - dot(simd, row, &solution);
+            let miss = self.rhs[known] - dot(row, &solution);
             add_scaled(&mut solution, miss, last);
         }
         Some(solution)

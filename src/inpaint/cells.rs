@@ -1,9 +1,10 @@
 //! Cuts a gap into cells of time and frequency, which add up to it again.
 
-use std::f32::consts::PI;
 use std::ops::Range;
 
-use crate::dsp::fft::{Complex32, RealFft, fast_size};
+use crate::dsp::fft::{Complex32, energy, fast_size};
+use crate::dsp::stft::Stft;
+use crate::dsp::window;
 
 /// Where bands meet: about a critical band each up to 4 kHz, and half an octave above.
 const EDGES_HZ: [f32; 17] = [
@@ -14,8 +15,7 @@ const EDGES_HZ: [f32; 17] = [
 /// Sine windows that overlap by half, the first centred on sample 0, each split into bands.
 pub struct Cells {
     hop: usize,
-    window: Vec<f32>,
-    fft: RealFft,
+    stft: Stft,
     /// The bins of each band.
     pub bands: Vec<Range<usize>>,
     bin_hz: f32,
@@ -24,21 +24,24 @@ pub struct Cells {
 impl Cells {
     /// Cells whose frames are `hop` samples apart.
     pub fn new(hop: usize, hz: f32) -> Self {
-        let fft = RealFft::new(fast_size(2 * hop));
-        let bin_hz = hz / fft.size() as f32;
+        let size = fast_size(2 * hop);
+        let bin_hz = hz / size as f32;
         let inner = EDGES_HZ.iter().filter(|&&edge| edge < 0.45 * hz);
         let mut edges: Vec<usize> = inner.map(|edge| (edge / bin_hz).round() as usize).collect();
         edges.insert(0, 0);
-        edges.push(fft.bins());
+        edges.push(size / 2 + 1);
         edges.dedup();
         // The scale makes the spectra's energy that of the signal.
-        let scale = (2.0 / fft.size() as f32).sqrt();
-        let sine = |index: usize| scale * (PI * (index as f32 + 0.5) / (2 * hop) as f32).sin();
+        let scale = (2.0 / size as f32).sqrt();
         Self {
             hop,
-            window: (0..2 * hop).map(sine).collect(),
+            stft: Stft::new(
+                window::sine(2 * hop)
+                    .iter()
+                    .map(|weight| scale * weight)
+                    .collect(),
+            ),
             bands: edges.windows(2).map(|pair| pair[0]..pair[1]).collect(),
-            fft,
             bin_hz,
         }
     }
@@ -50,19 +53,7 @@ impl Cells {
 
     /// The spectrum of the frame centred on `centre`, with silence beyond the ends of `samples`.
     pub fn spectrum(&mut self, samples: &[f32], centre: isize) -> Vec<Complex32> {
-        let (skipped, start) = self.place(centre);
-        let mut frame = vec![0.0; self.fft.size()];
-        let weighted = self
-            .window
-            .iter()
-            .skip(skipped)
-            .zip(samples.iter().skip(start));
-        for (out, (weight, sample)) in frame.iter_mut().skip(skipped).zip(weighted) {
-            *out = weight * sample;
-        }
-        let mut spectrum = vec![Complex32::ZERO; self.fft.bins()];
-        self.fft.forward(&mut frame, &mut spectrum);
-        spectrum
+        self.stft.spectrum(samples, centre - self.hop as isize)
     }
 
     /// The energy of `spectrum` in each band.
@@ -81,25 +72,10 @@ impl Cells {
 
     /// Adds to `samples` the frame that has `spectrum` and is centred on `centre`.
     pub fn add(&mut self, samples: &mut [f32], centre: isize, mut spectrum: Vec<Complex32>) {
-        let (skipped, start) = self.place(centre);
-        let mut frame = vec![0.0; self.fft.size()];
-        self.fft.inverse(&mut spectrum, &mut frame);
-        let weighted = self.window.iter().zip(frame).skip(skipped);
-        for (sample, (weight, value)) in samples.iter_mut().skip(start).zip(weighted) {
-            *sample += 0.5 * weight * value;
-        }
+        spectrum.iter_mut().for_each(|bin| *bin *= 0.5);
+        self.stft
+            .add(&mut spectrum, samples, centre - self.hop as isize);
     }
-
-    /// How much of a frame lies before sample 0, and where the rest starts.
-    fn place(&self, centre: isize) -> (usize, usize) {
-        let start = centre - self.hop as isize;
-        ((-start).max(0) as usize, start.max(0) as usize)
-    }
-}
-
-/// The sum of squared magnitudes.
-pub fn energy(bins: &[Complex32]) -> f32 {
-    bins.iter().map(Complex32::norm_sqr).sum()
 }
 
 #[cfg(test)]

@@ -40,6 +40,21 @@ impl Track {
         let missing = spans::union(self.lost.iter().chain(&self.filled).cloned());
         spans::complement(&missing, 0..self.samples.len())
     }
+
+    /// Whether too little was recorded to learn anew how the channel relates to others.
+    pub(super) fn is_mostly_missing(&self) -> bool {
+        let missing: usize = self.lost.iter().chain(&self.filled).map(Range::len).sum();
+        10 * missing > 7 * self.samples.len()
+    }
+}
+
+/// What brings a channel in line with the others of its group.
+#[derive(Clone, Copy, Debug)]
+pub struct Alignment {
+    /// Samples by which the sound reaches this channel later than the group's first.
+    pub delay: i64,
+    /// The channel's RMS level when the group formed.
+    pub level: f32,
 }
 
 /// A window of audio around one gap, or around several that are close in time.

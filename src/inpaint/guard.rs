@@ -3,16 +3,22 @@
 
 use std::ops::Range;
 
-use super::fade::rise;
-use super::site::peak;
-use super::{Excerpt, Track};
-use crate::dsp::{SampleRate, burg, predict, spans};
+use super::excerpt::{Excerpt, Track};
+use super::mask::Mask;
+use super::site;
+use crate::dsp::window::rise;
+use crate::dsp::{SampleRate, burg, peak, predict, spans};
 
 /// A fill's peak may exceed that of its surroundings by this factor, 6 dB.
 const HEADROOM: f32 = 2.0;
 
-/// How far the surroundings reach: past a period of the lowest note.
+/// How far the surroundings reach: past a period of the lowest note. The nearest often suffice.
 const SURROUNDINGS_MS: f32 = 50.0;
+const NEAREST_MS: f32 = 0.5;
+
+/// A fill from other channels that is this long has been checked against them, and may follow a
+/// sound that its own surroundings lack.
+const CHECKED_MS: f32 = 8.0;
 
 /// The limiter takes this long to go from silence to full gain, in either direction of time.
 const LIMITER_MS: f32 = 5.0;
@@ -27,33 +33,61 @@ const SEAM_CONTEXT_MS: f32 = 10.0;
 const MEND_MS: f32 = 1.0;
 const MEND_ORDER: usize = 16;
 
-/// Guards every wanted span. `from_others` tells by track and index of the span whether it came
-/// from the other channels, which may then vouch for a sound that its own surroundings lack.
-pub fn apply(excerpt: &mut Excerpt, from_others: impl Fn(usize, usize) -> bool) {
-    for track in &mut excerpt.tracks {
-        for span in &track.lost {
-            let samples = track.samples[span.clone()].iter_mut();
+/// Guards every wanted span. `sources` gives, by track and index of the span, the other channels
+/// that its fill came from.
+pub fn apply<'a>(
+    excerpt: &mut Excerpt,
+    masks: &[Mask],
+    sources: impl Fn(usize, usize) -> &'a [usize],
+) {
+    let rate = excerpt.rate;
+    for (channel, mask) in masks.iter().enumerate() {
+        for span in &mask.lost {
+            let samples = excerpt.tracks[channel].samples[span.clone()].iter_mut();
             samples.filter(|x| !x.is_finite()).for_each(|x| *x = 0.0);
         }
-    }
-    let rate = excerpt.rate;
-    let reliable: Vec<_> = excerpt.tracks.iter().map(Track::reliable).collect();
-    for channel in 0..excerpt.tracks.len() {
-        for (index, span) in excerpt.tracks[channel].wanted.clone().iter().enumerate() {
+        for (index, span) in mask.wanted.iter().enumerate() {
             let track = &excerpt.tracks[channel];
-            let mut level = surroundings(track, &reliable[channel], span, rate);
-            if from_others(channel, index) && peak(&track.samples[span.clone()]) > HEADROOM * level
-            {
-                level = level.max(vouched(excerpt, &reliable, channel, span));
+            let top = peak(&track.samples[span.clone()]);
+            let mut level = surroundings(track, mask, span, NEAREST_MS, rate);
+            if top > ceiling(level) || level > 1.0 {
+                level = surroundings(track, mask, span, SURROUNDINGS_MS, rate);
             }
-            let (track, ceiling) = (
-                &mut excerpt.tracks[channel],
-                (HEADROOM * level).min(f32::MAX),
-            );
-            limit(&mut track.samples[span.clone()], ceiling, rate);
+            let sources = sources(channel, index);
+            if top > ceiling(level) && !sources.is_empty() && span.len() >= rate.samples(CHECKED_MS)
+            {
+                let whole = 0..track.samples.len();
+                let peaks = sources.iter().chain([&channel]).filter_map(|&channel| {
+                    peak_in(
+                        &excerpt.tracks[channel],
+                        &masks[channel].reliable,
+                        whole.clone(),
+                    )
+                });
+                level = peaks.fold(level, f32::max);
+            }
+            let (track, ceiling) = (&mut excerpt.tracks[channel], ceiling(level));
+            if top > ceiling {
+                let fill = &mut track.samples[span.clone()];
+                let gains = fill.iter().map(|x| (ceiling / x.abs()).min(1.0)).collect();
+                turn_down(fill, gains, rate);
+            }
             mend_seams(track, span, ceiling, rate);
+            let fill = track.samples[span.clone()].iter_mut();
+            fill.for_each(|x| *x = x.clamp(-ceiling, ceiling));
         }
     }
+}
+
+/// The highest peak of a fill among audio of this peak. It passes full scale no further than that
+/// audio does, unless that is so far beyond it that the file has another scale.
+fn ceiling(level: f32) -> f32 {
+    let limit = if level < HEADROOM {
+        level.max(1.0)
+    } else {
+        f32::MAX
+    };
+    limit.min(HEADROOM * level)
 }
 
 fn peak_in(track: &Track, spans: &[Range<usize>], window: Range<usize>) -> Option<f32> {
@@ -61,61 +95,38 @@ fn peak_in(track: &Track, spans: &[Range<usize>], window: Range<usize>) -> Optio
     peaks.reduce(f32::max)
 }
 
-/// The peak of the recorded audio nearest to each side of `span`. Earlier fills count only if
-/// nothing was recorded, so that a gap in pieces cannot grow louder piece by piece.
+/// The peak of the recorded audio nearest to each side of `span`, up to any hit after it. Earlier
+/// fills count only if nothing was recorded, so that a gap cannot grow louder piece by piece.
 fn surroundings(
     track: &Track,
-    reliable: &[Range<usize>],
+    mask: &Mask,
     span: &Range<usize>,
+    reach_ms: f32,
     rate: SampleRate,
 ) -> f32 {
-    let reach = rate.samples(SURROUNDINGS_MS);
+    let (reach, reliable) = (rate.samples(reach_ms), &mask.reliable);
     let (before, after) = reliable.split_at(reliable.partition_point(|r| r.start < span.start));
-    let start = before.last().map_or(0, |r| r.end.saturating_sub(reach));
-    let end = after.first().map_or(span.end, |r| r.start + reach);
-    let recorded = peak_in(track, reliable, start..end);
-    let earlier = || peak_in(track, &track.filled, 0..span.start);
-    // What a piece continues from must pass in any case.
-    let seam = span
-        .start
-        .checked_sub(1)
-        .map_or(0.0, |last| track.samples[last].abs());
-    let level = if before.is_empty() {
-        recorded.into_iter().chain(earlier()).reduce(f32::max)
-    } else {
-        recorded
+    let earlier = match before.last() {
+        Some(last) => peak_in(track, reliable, last.end.saturating_sub(reach)..last.end),
+        None => peak_in(track, &track.filled, 0..span.start),
     };
-    level.unwrap_or(0.0).max(seam / HEADROOM)
+    let later = after.first().and_then(|next| {
+        let window = next.start..track.samples.len().min(next.start + reach);
+        let hit =
+            earlier.and_then(|level| site::next_hit(&track.samples, window.clone(), level, rate));
+        peak_in(track, reliable, window.start..hit.unwrap_or(window.end))
+    });
+    // What a piece continues from must pass in any case.
+    let seam = (span.start.checked_sub(1)).map_or(0.0, |last| track.samples[last].abs());
+    earlier
+        .into_iter()
+        .chain(later)
+        .fold(seam / HEADROOM, f32::max)
 }
 
-/// The peak of the other channels during `span`, raised if they are the quieter ones.
-fn vouched(
-    excerpt: &Excerpt,
-    reliable: &[Vec<Range<usize>>],
-    channel: usize,
-    span: &Range<usize>,
-) -> f32 {
-    let reach = excerpt.rate.samples(SURROUNDINGS_MS);
-    let window = span.start.saturating_sub(reach)..span.end + reach;
-    let own = peak(&excerpt.tracks[channel].samples[..span.start]);
-    let others = excerpt.tracks.iter().zip(reliable).enumerate();
-    let levels = others
-        .filter(|(other, _)| *other != channel)
-        .filter_map(|(_, (track, spans))| {
-            let before = peak_in(track, spans, 0..span.start).filter(|&level| level > 0.0);
-            let balance = before.map_or(1.0, |level| (own / level).max(1.0));
-            Some(balance * peak_in(track, spans, window.clone())?)
-        });
-    levels.fold(0.0, f32::max)
-}
-
-/// Turns `fill` down smoothly wherever it exceeds `ceiling`.
-fn limit(fill: &mut [f32], ceiling: f32, rate: SampleRate) {
-    if peak(fill) <= ceiling {
-        return;
-    }
+/// Multiplies `fill` by gains that change smoothly and are at most `gains`.
+pub fn turn_down(fill: &mut [f32], mut gains: Vec<f32>, rate: SampleRate) {
     let step = 1.0 / rate.samples(LIMITER_MS) as f32;
-    let mut gains: Vec<f32> = fill.iter().map(|x| (ceiling / x.abs()).min(1.0)).collect();
     for _direction in 0..2 {
         let mut allowed = 1.0_f32;
         for gain in &mut gains {
@@ -201,7 +212,12 @@ mod tests {
             tracks: vec![track, Track::with_gaps(other, [])],
             origin: 0,
         };
-        apply(&mut excerpt, |_, _| from_others);
+        let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
+        apply(
+            &mut excerpt,
+            &masks,
+            |_, _| if from_others { &[1] } else { &[] },
+        );
         excerpt.tracks.remove(0).samples
     }
 

@@ -1,7 +1,8 @@
 //! Gap-wise Janssen interpolation with Burg's estimator (Mokrý and Rajmic, arXiv 2403.04433).
 
+use super::excerpt::Cancel;
+use super::mask::Mask;
 use super::site::{self, Scale};
-use super::{Cancel, Track};
 use crate::dsp::{SampleRate, burg};
 
 /// The span of the model.
@@ -21,8 +22,9 @@ const START_DECAY_ORDERS: f32 = 2.0;
 const ROUNDS: usize = 1;
 
 /// Rebuilds the wanted spans of one track.
-pub fn fill(track: &mut Track, rate: SampleRate, cancel: &Cancel) {
-    site::for_each(track, |mut site| {
+pub fn fill(samples: &mut [f32], mask: &Mask, rate: SampleRate, cancel: &Cancel) {
+    site::for_each(samples, mask, |site| {
+        let mut site = site.before_any_hit(rate);
         if cancel.is_requested() {
             return;
         }
@@ -35,11 +37,13 @@ pub fn fill(track: &mut Track, rate: SampleRate, cancel: &Cancel) {
             decay: f32::INFINITY,
         };
         let decay = START_DECAY_ORDERS * order as f32;
-        let (stretches, order) = site.lesson(Scale { decay, ..scale });
-        site.interpolate(&burg::fit_tapered(stretches, order));
+        let (stretches, order) = site.context(Scale { decay, ..scale });
+        let model = burg::fit_tapered(&stretches, order);
+        site.interpolate(&model);
         for _ in 0..ROUNDS {
-            let (stretches, order) = site.lesson_with_estimates(scale);
-            site.interpolate(&burg::fit_weighted(stretches, order));
+            let (stretches, order) = site.context_with_estimates(scale);
+            let model = burg::fit_weighted(&stretches, order.min(site.gap.start.max(site.after())));
+            site.interpolate(&model);
         }
     });
 }

@@ -1,4 +1,4 @@
-//! The list of repair methods.
+//! The list of repair methods, and what each of them runs.
 
 use std::{fmt, str::FromStr};
 
@@ -30,6 +30,59 @@ pub enum Method {
     Spatial,
 }
 
+/// What the user chose for a repair.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// How to rebuild.
+    pub method: Method,
+    /// How much unpredictable energy to restore, from 0 to 1.
+    pub texture: f32,
+    /// The most work that a gap may get.
+    pub effort: Effort,
+}
+
+/// How much work a gap gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For a near deadline: Auto blends a few cheap fills.
+    Brief,
+    /// Auto blends fills of every kind, where the gap has recorded audio on both sides.
+    Thorough,
+}
+
+/// How a channel is rebuilt from itself.
+#[derive(Clone, Copy, Debug)]
+pub enum Single {
+    Auto,
+    Janssen,
+    Spain(Spain),
+}
+
+/// Which of the four SPAIN algorithms to run.
+#[derive(Clone, Copy, Debug)]
+pub struct Spain {
+    /// The synthesis model in place of the analysis model.
+    pub synthesis: bool,
+    /// Whether to learn a basis from the audio around the gap.
+    pub learned: bool,
+}
+
+/// How a channel is rebuilt from others.
+#[derive(Clone, Copy, Debug)]
+pub enum Multichannel {
+    Spatial,
+    Tensor(Completion),
+}
+
+/// How a tensor is completed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Completion {
+    Halrtc,
+    CpWopt,
+    Bcpf,
+    Patches,
+}
+
 /// A name that no [`Method`] has.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is no method `{0}`; the methods are {names}", names = Method::ALL.map(Method::name).join(", "))]
@@ -50,6 +103,24 @@ impl Method {
         Self::PatchTensor,
         Self::Spatial,
     ];
+
+    /// What runs on a channel alone, and what is tried first with the others.
+    pub(super) fn algorithms(self) -> (Single, Option<Multichannel>) {
+        let spain = |synthesis, learned| (Single::Spain(Spain { synthesis, learned }), None);
+        let tensor = |kind| (Single::Auto, Some(Multichannel::Tensor(kind)));
+        match self {
+            Self::Auto | Self::Spatial => (Single::Auto, Some(Multichannel::Spatial)),
+            Self::ASpainLearned => spain(false, true),
+            Self::SSpainLearned => spain(true, true),
+            Self::ASpainMod => spain(false, false),
+            Self::SSpainMod => spain(true, false),
+            Self::Janssen => (Single::Janssen, None),
+            Self::Halrtc => tensor(Completion::Halrtc),
+            Self::CpWopt => tensor(Completion::CpWopt),
+            Self::Bcpf => tensor(Completion::Bcpf),
+            Self::PatchTensor => tensor(Completion::Patches),
+        }
+    }
 
     /// The name on the command line, in the plugin and in reports.
     pub fn name(self) -> &'static str {

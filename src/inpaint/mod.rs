@@ -3,46 +3,30 @@
 mod auto;
 mod cells;
 mod excerpt;
-mod fade;
 mod guard;
 mod janssen;
+mod mask;
 mod method;
+mod multichannel;
 mod noise;
 mod outage;
 mod quick;
 mod single;
 mod site;
-pub mod spain;
-pub mod spatial;
-pub mod tensor;
+mod spain;
+mod spatial;
+mod tensor;
 mod texture;
 
 pub use excerpt::{Cancel, Excerpt, Track};
-pub use method::{Method, UnknownMethod};
+pub use method::{Effort, Method, Options, UnknownMethod};
+
+use mask::Mask;
+use method::{Multichannel, Single};
 
 /// By default, texture raises a fill to this share of its neighbours' power. PESQ is level from
 /// 0.15 to 0.3; more keeps band levels truer, but costs SDR.
 pub const DEFAULT_TEXTURE: f32 = 0.2;
-
-/// What the user chose for a repair.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Options {
-    /// How to rebuild.
-    pub method: Method,
-    /// How much unpredictable energy to restore, from 0 to 1.
-    pub texture: f32,
-    /// The most work that a gap may get.
-    pub effort: Effort,
-}
-
-/// How much work a gap gets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
-    /// For a near deadline: Auto blends a few cheap fills.
-    Brief,
-    /// Auto blends fills of every kind, where the gap has recorded audio on both sides.
-    Thorough,
-}
 
 /// Where a fill came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,18 +42,16 @@ pub struct Provenance {
 /// Models that one repair hands to the next while gaps keep coming.
 #[derive(Default)]
 pub struct Models {
-    spatial: spatial::Memory,
-    tensor: tensor::Memory,
-    outages: Vec<outage::Memory>,
+    multichannel: multichannel::State,
+    outages: Vec<outage::Progress>,
 }
 
 /// How much audio before its first wanted sample a method can use, in milliseconds.
 pub fn past_ms(method: Method) -> f32 {
-    match method {
-        Method::Auto => auto::PAST_MS.max(spatial::PAST_MS),
-        Method::Spatial => spatial::PAST_MS,
-        Method::Halrtc | Method::CpWopt | Method::Bcpf | Method::PatchTensor => tensor::PAST_MS,
-        _ => spain::PAST_MS,
+    match method.algorithms() {
+        (_, Some(Multichannel::Tensor(_))) => multichannel::PAST_MS,
+        (Single::Auto, _) => auto::PAST_MS,
+        (Single::Janssen | Single::Spain(_), _) => spain::PAST_MS,
     }
 }
 
@@ -81,97 +63,64 @@ pub const LONGEST_PAST_MS: f32 = 4000.0;
 pub fn repair(
     excerpt: &mut Excerpt,
     options: Options,
-    memory: &mut Models,
+    models: &mut Models,
     cancel: &Cancel,
 ) -> Vec<Vec<Provenance>> {
-    let lists: Vec<_> = (excerpt.tracks.iter())
-        .map(|track| {
-            (
-                track.lost.clone(),
-                track.filled.clone(),
-                track.wanted.clone(),
+    let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
+    let (rebuilt, own_method) = match options.method.algorithms().1 {
+        Some(method) => (
+            multichannel::fill(excerpt, &masks, method, &mut models.multichannel, cancel),
+            Method::Auto,
+        ),
+        None => (masks.iter().map(|_| Vec::new()).collect(), options.method),
+    };
+    let rest: Vec<_> = (masks.iter().zip(&rebuilt))
+        .map(|(mask, rebuilt)| {
+            mask.after(
+                &rebuilt
+                    .iter()
+                    .map(|fill| fill.span.clone())
+                    .collect::<Vec<_>>(),
             )
         })
         .collect();
-    let from_others = fill_from_others(excerpt, options.method, memory, cancel);
-    let method = if is_multichannel(options.method) {
-        Method::Auto
-    } else {
-        options.method
-    };
-    let outages = single::fill(
-        excerpt,
-        Options { method, ..options },
-        &mut memory.outages,
-        cancel,
-    );
-    for (track, lists) in excerpt.tracks.iter_mut().zip(lists) {
-        (track.lost, track.filled, track.wanted) = lists;
-    }
-    guard::apply(excerpt, |channel, index| from_others[channel][index]);
-    let is_outage = |channel: usize, end| outages[channel].iter().any(|span| span.end == end);
-    let used = |channel: usize, index: usize| {
-        let faded = is_outage(channel, excerpt.tracks[channel].wanted[index].end);
-        let (method, sources) = match from_others[channel][index] {
-            true => (options.method, memory.spatial.partners(channel)),
-            false => (if faded { Method::Auto } else { method }, Vec::new()),
+    let outages = single::fill(excerpt, &rest, options, &mut models.outages, cancel);
+    let provenance = |channel: usize, span: &std::ops::Range<usize>| {
+        let from_others = rebuilt[channel].binary_search_by_key(&span.end, |fill| fill.span.end);
+        let faded = outages[channel].iter().any(|outage| outage.end == span.end);
+        let (method, partners) = match from_others {
+            Ok(index) => (options.method, &rebuilt[channel][index].partners[..]),
+            Err(_) => (if faded { Method::Auto } else { own_method }, &[][..]),
         };
+        let sources = partners.iter().map(|partner| partner.channel).collect();
         Provenance {
             method,
             sources,
             faded,
         }
     };
-    (from_others.iter().enumerate())
-        .map(|(channel, spans)| (0..spans.len()).map(|index| used(channel, index)).collect())
-        .collect()
+    let provenances: Vec<Vec<_>> = (masks.iter().enumerate())
+        .map(|(channel, mask)| {
+            mask.wanted
+                .iter()
+                .map(|span| provenance(channel, span))
+                .collect()
+        })
+        .collect();
+    guard::apply(excerpt, &masks, |channel, index| {
+        &provenances[channel][index].sources
+    });
+    provenances
 }
 
 /// A rough fill of every wanted span in under a millisecond each, for when [`repair`] is late.
 pub fn quick_fill(excerpt: &mut Excerpt) {
-    for track in &mut excerpt.tracks {
-        quick::fill(track, excerpt.rate);
+    let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
+    let rate = excerpt.rate;
+    for (track, mask) in excerpt.tracks.iter_mut().zip(&masks) {
+        site::for_each(&mut track.samples, mask, |site| {
+            quick::fill(&mut site.before_any_hit(rate), rate)
+        });
     }
-    guard::apply(excerpt, |_, _| false);
-}
-
-fn is_multichannel(method: Method) -> bool {
-    use Method::*;
-    matches!(
-        method,
-        Auto | Spatial | Halrtc | CpWopt | Bcpf | PatchTensor
-    )
-}
-
-/// Rebuilds the wanted spans that other channels can help with, and leaves only the rest wanted.
-/// Returns which spans of each track it rebuilt.
-fn fill_from_others(
-    excerpt: &mut Excerpt,
-    method: Method,
-    memory: &mut Models,
-    cancel: &Cancel,
-) -> Vec<Vec<bool>> {
-    if !is_multichannel(method) {
-        let tracks = excerpt.tracks.iter();
-        return tracks
-            .map(|track| vec![false; track.wanted.len()])
-            .collect();
-    }
-    let supported = spatial::supported(excerpt, &mut memory.spatial);
-    if !supported.iter().flatten().any(|&supported| supported) {
-        return supported;
-    }
-    match method {
-        Method::Auto | Method::Spatial => spatial::complete(excerpt, &mut memory.spatial, cancel),
-        _ => tensor::complete(excerpt, method, &mut memory.tensor, cancel),
-    }
-    for (track, supported) in excerpt.tracks.iter_mut().zip(&supported) {
-        let mut supported = supported.iter();
-        let rest = track
-            .wanted
-            .extract_if(.., |_| supported.next() == Some(&false))
-            .collect();
-        site::move_on(track, rest);
-    }
-    supported
+    guard::apply(excerpt, &masks, |_, _| &[]);
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Excerpt;
+use super::excerpt::Excerpt;
 
 /// How much audio before a gap tells how alike two channels are.
 const LIKENESS_MS: f32 = 100.0;
@@ -16,12 +16,8 @@ pub struct Noise {
 }
 
 impl Noise {
-    /// The noise for `channel`, judged from the audio before its first wanted span.
-    pub fn new(excerpt: &Excerpt, channel: usize) -> Self {
-        let end = excerpt.tracks[channel]
-            .wanted
-            .first()
-            .map_or(0, |span| span.start);
+    /// The noise for `channel`, judged from the audio before `end`.
+    pub fn new(excerpt: &Excerpt, channel: usize, end: usize) -> Self {
         let window = end.saturating_sub(excerpt.rate.samples(LIKENESS_MS))..end;
         let [first, own] = [0, channel].map(|index| &excerpt.tracks[index].samples[window.clone()]);
         let dot = |a: &[f32], b: &[f32]| -> f64 {

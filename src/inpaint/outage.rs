@@ -3,10 +3,10 @@
 
 use std::ops::Range;
 
-use super::fade::rise;
 use super::noise::Noise;
 use super::site::{Scale, Site};
 use crate::dsp::burg::{self, Model};
+use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, predict};
 
 /// A gap of unknown length becomes an outage once it has lasted this long.
@@ -43,7 +43,7 @@ const LOUDEST_FLOOR_POWER: f64 = 1e-4;
 
 /// What one channel remembers of a gap that comes in pieces.
 #[derive(Default)]
-pub struct Memory {
+pub struct Progress {
     /// The positions rebuilt so far, counted as [`Excerpt::origin`](super::Excerpt) is.
     rebuilt: Range<i64>,
     outage: Option<Outage>,
@@ -70,7 +70,7 @@ pub struct Piece {
     pub noise: Noise,
 }
 
-impl Memory {
+impl Progress {
     /// For how many samples the gap at `position` has been rebuilt already.
     fn age(&self, position: i64) -> usize {
         let continues = self.rebuilt.start < position && position <= self.rebuilt.end;

@@ -1,9 +1,8 @@
 //! The quick fill: one small autoregressive model, in well under a millisecond for most gaps.
 
-use super::Track;
-use super::fade::rise;
-use super::site::{self, Scale, Site};
+use super::site::{Scale, Site};
 use crate::dsp::burg::Model;
+use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, predict};
 
 /// The model spans this much at most: a period of a low voice.
@@ -22,13 +21,8 @@ const CONTEXT_ORDERS: usize = 3;
 /// The most unknowns that are solved for together, which takes about half a millisecond.
 pub const LARGEST_SYSTEM: usize = 1400;
 
-/// Fills the wanted spans of one track.
-pub fn fill(track: &mut Track, rate: SampleRate) {
-    site::for_each(track, |mut site| fill_site(&mut site, rate));
-}
-
 /// Fills one gap.
-pub fn fill_site(site: &mut Site, rate: SampleRate) {
+pub fn fill(site: &mut Site, rate: SampleRate) {
     let order = (LEAST_ORDER + ORDER_PER_SAMPLE * site.gap.len())
         .min(rate.samples(LONGEST_ORDER_MS))
         .min(GREATEST_ORDER);

@@ -3,10 +3,11 @@
 
 use std::ops::Range;
 
+use super::excerpt::{Cancel, Excerpt};
+use super::mask::Mask;
+use super::method::{Effort, Options, Single};
 use super::noise::Noise;
-use super::{
-    Cancel, Effort, Excerpt, Method, Options, Track, auto, janssen, outage, site, spain, texture,
-};
+use super::{auto, janssen, outage, site, spain, texture};
 use crate::dsp::{SampleRate, spans};
 
 /// A gap that ended this long ago is beyond the reach of every model and window.
@@ -18,123 +19,104 @@ const LONGEST_PREDICTED_MS: f32 = 250.0;
 /// The longest gap that SPAIN's windows bridge without a hole in the middle.
 const LONGEST_SPARSE_MS: f32 = 100.0;
 
-/// Rebuilds every wanted span with `options.method`, which works on one channel, and leaves the
-/// tracks' lists of spans changed. Returns the spans of each track that were outages.
+/// Rebuilds the spans that `masks` want. Returns those of each track that were outages.
 pub fn fill(
     excerpt: &mut Excerpt,
+    masks: &[Mask],
     options: Options,
-    memories: &mut Vec<outage::Memory>,
+    progress: &mut Vec<outage::Progress>,
     cancel: &Cancel,
 ) -> Vec<Vec<Range<usize>>> {
-    let (rate, origin) = (excerpt.rate, excerpt.origin);
+    let (rate, origin, (method, _)) = (excerpt.rate, excerpt.origin, options.method.algorithms());
     let place = |span: &Range<usize>| origin + span.start as i64..origin + span.end as i64;
-    let longest = rate.samples(match options.method {
-        Method::Auto | Method::Janssen => LONGEST_PREDICTED_MS,
-        _ => LONGEST_SPARSE_MS,
+    let longest = rate.samples(match method {
+        Single::Auto | Single::Janssen => LONGEST_PREDICTED_MS,
+        Single::Spain(_) => LONGEST_SPARSE_MS,
     });
-    memories.resize_with(excerpt.tracks.len(), Default::default);
-    let mut in_pieces = false;
-    for (track, memory) in excerpt.tracks.iter_mut().zip(&*memories) {
-        let first = track.wanted.first();
-        if let Some(count @ 1..) = first.map(|first| memory.predicted(place(first).start)) {
-            reopen(track, count);
-            in_pieces = true;
+    progress.resize_with(masks.len(), Default::default);
+    let (mut short, mut outages, mut effort) = (Vec::new(), Vec::new(), options.effort);
+    for ((track, mask), progress) in excerpt.tracks.iter_mut().zip(masks).zip(&*progress) {
+        let predicted =
+            (mask.wanted.first()).map_or(0, |first| progress.predicted(place(first).start));
+        if predicted > 0 {
+            // Each piece starts over, and pieces mean a near deadline.
+            effort = Effort::Brief;
         }
-    }
-    let noises: Vec<_> = (0..excerpt.tracks.len())
-        .map(|channel| Noise::new(excerpt, channel))
-        .collect();
-    let last_pieces: Vec<_> = excerpt
-        .tracks
-        .iter()
-        .map(|track| track.wanted.last().map(place))
-        .collect();
-    let mut outages = Vec::new();
-    for (track, memory) in excerpt.tracks.iter_mut().zip(&*memories) {
-        look_past_old_gaps(track, rate);
-        let (long, short) = track.wanted.iter().cloned().partition(|wanted| {
-            memory.claims(&place(wanted), remaining(track, wanted), longest, rate)
+        let mask = without_old_gaps(&reopened(&mut track.samples, mask, predicted), rate);
+        let (long, rest) = mask.wanted.iter().cloned().partition(|wanted| {
+            let lost = &mask.lost[mask.index_of(wanted)];
+            let remaining = (lost.end < track.samples.len()).then(|| lost.len());
+            progress.claims(&place(wanted), remaining, longest, rate)
         });
-        track.wanted = short;
+        short.push(mask.wanting(rest));
         outages.push(long);
     }
-    let effort = if in_pieces {
-        Effort::Brief
-    } else {
-        options.effort
-    };
-    run(excerpt, options.method, effort, cancel);
-    for (channel, track) in excerpt.tracks.iter_mut().enumerate() {
-        let (memory, noise, texture) = (&mut memories[channel], noises[channel], options.texture);
+    let tracks = excerpt.tracks.iter_mut().zip(&short);
+    let tracks = tracks.filter(|(_, mask)| !mask.wanted.is_empty());
+    match method {
+        Single::Auto => auto::fill(excerpt, &short, effort, cancel),
+        Single::Janssen => {
+            tracks.for_each(|(track, mask)| janssen::fill(&mut track.samples, mask, rate, cancel))
+        }
+        Single::Spain(variant) => tracks
+            .for_each(|(track, mask)| spain::fill(&mut track.samples, mask, rate, variant, cancel)),
+    }
+    for (channel, (mask, outages)) in short.iter().zip(&outages).enumerate() {
+        let all = spans::union(mask.wanted.iter().chain(outages).cloned());
+        let (Some(first), Some(last)) = (all.first(), all.last()) else {
+            continue;
+        };
+        let (noise, texture) = (Noise::new(excerpt, channel, first.start), options.texture);
+        let samples = &mut excerpt.tracks[channel].samples;
         if texture > 0.0 {
-            site::for_each(track, |site| {
-                texture::add(&mut site.before_any_hit(rate), rate, texture, noise, origin)
+            site::for_each(samples, mask, |site| {
+                texture::add(site, rate, texture, noise, origin)
             });
         }
-        if !outages[channel].is_empty() {
-            site::move_on(track, outages[channel].clone());
+        if !outages.is_empty() {
             let piece = outage::Piece {
                 rate,
                 origin,
                 texture,
                 noise,
             };
-            site::for_each(track, |site| {
-                memory.fill(&mut site.before_any_hit(rate), piece)
+            let mask = mask.after(&mask.wanted).wanting(outages.clone());
+            site::for_each(samples, &mask, |site| {
+                progress[channel].fill(&mut site.before_any_hit(rate), piece)
             });
         }
-        if let Some(piece) = last_pieces[channel].clone() {
-            memory.note(piece);
-        }
+        progress[channel].note(place(last));
     }
     outages
 }
 
 /// Makes up to `count` samples of fill before the first wanted span lost and wanted again. A model
 /// of the recording would magnify the errors in them, so each piece starts from the recording.
-fn reopen(track: &mut Track, count: usize) {
-    let start = track.wanted[0].start;
-    let Some(index) = track.filled.iter().position(|fill| fill.end == start) else {
-        return;
-    };
-    let from = start - count.min(track.filled[index].len());
-    track.filled[index].end = from;
-    track.filled.retain(|fill| !fill.is_empty());
-    track.samples[from..start].fill(0.0);
-    track.lost = spans::union(track.lost.drain(..).chain(std::iter::once(from..start)));
-    let whole = &track.lost[track.lost.partition_point(|lost| lost.end <= start)];
-    track.wanted[0].start = whole.start;
+fn reopened(samples: &mut [f32], mask: &Mask, count: usize) -> Mask {
+    let mut mask = mask.clone();
+    if let Some(first) = mask.wanted.first().cloned() {
+        let index = mask.index_of(&first);
+        let recorded = spans::within(&mask.reliable, 0..first.start).last();
+        let earlier = recorded.iter().chain(mask.lost[..index].last());
+        let from = earlier.fold(first.start.saturating_sub(count), |from, span| {
+            from.max(span.end)
+        });
+        samples[from..first.start].fill(0.0);
+        mask.lost = spans::union(
+            mask.lost
+                .drain(..)
+                .chain(std::iter::once(from..first.start)),
+        );
+        mask.wanted[0].start =
+            mask.lost[mask.lost.partition_point(|lost| lost.end <= first.start)].start;
+    }
+    mask
 }
 
 /// Counts gaps long before the first wanted one as filled, so that the audio beyond them can
 /// still be searched and learned from. No prediction starts from that far back.
-fn look_past_old_gaps(track: &mut Track, rate: SampleRate) {
-    let first = track.wanted.first().map_or(0, |wanted| wanted.start);
+fn without_old_gaps(mask: &Mask, rate: SampleRate) -> Mask {
+    let first = mask.wanted.first().map_or(0, |wanted| wanted.start);
     let horizon = first.saturating_sub(rate.samples(OLD_GAP_MS));
-    let old = track.lost.partition_point(|lost| lost.end < horizon);
-    track.filled = spans::union(track.filled.drain(..).chain(track.lost.drain(..old)));
-}
-
-/// The length of the lost span that starts with `wanted`, if audio follows it.
-fn remaining(track: &Track, wanted: &Range<usize>) -> Option<usize> {
-    let lost = &track.lost[track.lost.partition_point(|lost| lost.start < wanted.start)];
-    (lost.end < track.samples.len()).then(|| lost.len())
-}
-
-fn run(excerpt: &mut Excerpt, method: Method, effort: Effort, cancel: &Cancel) {
-    let variant = spain::Variant {
-        synthesis: matches!(method, Method::SSpainLearned | Method::SSpainMod),
-        learned: matches!(method, Method::ASpainLearned | Method::SSpainLearned),
-    };
-    for track in excerpt
-        .tracks
-        .iter_mut()
-        .filter(|track| !track.wanted.is_empty())
-    {
-        match method {
-            Method::Auto => auto::fill(track, excerpt.rate, effort, cancel),
-            Method::Janssen => janssen::fill(track, excerpt.rate, cancel),
-            _ => spain::fill(track, excerpt.rate, variant, cancel),
-        }
-    }
+    mask.after(&mask.lost[..mask.lost.partition_point(|lost| lost.end < horizon)])
 }

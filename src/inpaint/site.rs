@@ -2,13 +2,9 @@
 
 use std::ops::Range;
 
-use super::Track;
-use crate::dsp::burg::{self, Model, Stretch};
-use crate::dsp::{SampleRate, predict, spans};
-
-/// Noise added to what a model learns from, as a share of the peak: -100 dB. It bounds the
-/// model's dynamic range, and so keeps the normal equations well conditioned.
-const DITHER: f32 = 1e-5;
+use super::mask::Mask;
+use crate::dsp::burg::{self, Model, Stretch, WEIGHT_SPAN};
+use crate::dsp::{SampleRate, peak, predict, spans};
 
 /// The greatest order that a stretch supports, as a share of its length.
 const ORDER_SHARE: f32 = 0.75;
@@ -42,68 +38,69 @@ pub struct Site<'a> {
 }
 
 /// Calls `fill` for each wanted span from first to last. Each sees the fills before it.
-pub fn for_each(track: &mut Track, mut fill: impl FnMut(Site)) {
-    let reliable = track.reliable();
-    let mut wanted = track.wanted.iter().peekable();
+pub fn for_each(samples: &mut [f32], mask: &Mask, mut fill: impl FnMut(Site)) {
+    let mut wanted = mask.wanted.iter().peekable();
     let mut offset = 0;
-    for (index, lost) in track.lost.iter().enumerate() {
+    for (index, lost) in mask.lost.iter().enumerate() {
         let Some(wanted) = wanted.next_if(|wanted| wanted.start == lost.start) else {
             offset = lost.end;
             continue;
         };
-        let next = track.lost.get(index + 1);
-        let (gap_end, end) = match next.map_or(track.samples.len(), |next| next.start) {
+        let next = mask.lost.get(index + 1);
+        let (gap_end, end) = match next.map_or(samples.len(), |next| next.start) {
             end if end == lost.end => (wanted.end, wanted.end),
             end => (lost.end, end),
         };
         fill(Site {
-            samples: &mut track.samples[offset..end],
+            samples: &mut samples[offset..end],
             gap: lost.start - offset..gap_end - offset,
             offset,
-            reliable: &reliable,
+            reliable: &mask.reliable,
         });
     }
 }
 
-/// Counts the wanted spans as filled, and wants `next` in their place.
-pub fn move_on(track: &mut Track, next: Vec<Range<usize>>) {
-    let done = std::mem::replace(&mut track.wanted, next);
-    let lost = std::mem::take(&mut track.lost);
-    let others = spans::complement(&done, 0..track.samples.len());
-    track.lost = lost
-        .into_iter()
-        .flat_map(|span| spans::within(&others, span))
-        .collect();
-    track.filled = spans::union(track.filled.drain(..).chain(done));
-    for span in &track.lost {
-        track.samples[span.clone()].fill(0.0);
-    }
+/// Where a hit strikes in `window`, after audio whose peak is `level`. One in the first block
+/// does not count: it may have begun earlier.
+pub fn next_hit(
+    samples: &[f32],
+    window: Range<usize>,
+    level: f32,
+    rate: SampleRate,
+) -> Option<usize> {
+    let block = rate.samples(HIT_BLOCK_MS);
+    let mut blocks = samples[window.clone()].chunks(block).map(peak);
+    let mut loudest = level.max(blocks.next()?);
+    let later = blocks.position(|level| {
+        let is_hit = level > HIT_RATIO * loudest;
+        loudest = loudest.max(level);
+        is_hit
+    })?;
+    Some(window.start + (later + 1) * block)
 }
 
 impl Site<'_> {
     /// Ends the context where a hit strikes soon after the gap. A fill that tried to lead up to
     /// it would be a pre-echo.
     pub fn before_any_hit(self, rate: SampleRate) -> Self {
-        let (reach, block) = (rate.samples(HIT_REACH_MS), rate.samples(HIT_BLOCK_MS));
+        let reach = rate.samples(HIT_REACH_MS);
         let window = self.window(reach);
-        let mut blocks = self.samples[self.gap.end..window.end]
-            .chunks(block)
-            .map(peak);
         // An outage has faded by its end, so the last recorded audio counts too.
-        let recorded = self.reliable_in(0..self.gap.start).last().unwrap_or(0..0);
-        let recorded = recorded.end.saturating_sub(reach).max(recorded.start)..recorded.end;
-        let before =
-            peak(&self.samples[window.start..self.gap.start]).max(peak(&self.samples[recorded]));
-        let mut loudest = before.max(blocks.next().unwrap_or(0.0));
-        let hit = blocks.position(|level| {
-            let is_hit = level > HIT_RATIO * loudest;
-            loudest = loudest.max(level);
-            is_hit
-        });
-        let end = match hit {
-            Some(later) if self.gap.start >= reach => self.gap.end + (later + 1) * block,
-            _ => self.samples.len(),
-        };
+        let recorded = self.last_recorded().unwrap_or(0);
+        let before = [
+            window.start..self.gap.start,
+            recorded.saturating_sub(reach)..recorded,
+        ];
+        let [filled, recorded] = before.map(|span| peak(&self.samples[span]));
+        let hit = next_hit(
+            self.samples,
+            self.gap.end..window.end,
+            filled.max(recorded),
+            rate,
+        );
+        let end = hit
+            .filter(|_| self.gap.start >= reach)
+            .unwrap_or(self.samples.len());
         Self {
             samples: &mut self.samples[..end],
             ..self
@@ -127,55 +124,52 @@ impl Site<'_> {
         self.gap.start.saturating_sub(context)..(self.gap.end + context).min(self.samples.len())
     }
 
+    /// Where the last recorded span before the gap ends.
+    fn last_recorded(&self) -> Option<usize> {
+        let earlier =
+            (self.reliable).partition_point(|span| span.start < self.offset + self.gap.start);
+        let end = self.reliable[..earlier]
+            .last()?
+            .end
+            .checked_sub(self.offset)?;
+        Some(end.min(self.gap.start))
+    }
+
     /// Fits one model to the recorded audio on both sides.
     pub fn fit(&self, scale: Scale) -> Model {
-        let (stretches, order) = self.lesson(scale);
-        burg::fit_weighted(stretches, order)
+        let (stretches, order) = self.context(scale);
+        burg::fit_weighted(&stretches, order)
     }
 
     /// The recorded audio on both sides, weighted by its nearness, and the order that it supports.
     /// Earlier fills next to the gap do not use up the context.
-    pub fn lesson(&self, scale: Scale) -> (Vec<Stretch>, usize) {
-        let earlier = self
-            .reliable
-            .partition_point(|span| span.start < self.offset + self.gap.start);
-        let edge = self.reliable[..earlier]
-            .last()
-            .and_then(|span| span.end.checked_sub(self.offset))
-            .map_or(self.gap.start, |end| end.min(self.gap.start));
+    pub fn context(&self, scale: Scale) -> (Vec<Stretch<'_>>, usize) {
+        let edge = self.last_recorded().unwrap_or(self.gap.start);
         let window = edge.saturating_sub(scale.context)..self.gap.end + scale.context;
         let spans: Vec<_> = self.reliable_in(window).collect();
-        self.lesson_from(&spans, edge..self.gap.end, scale)
+        let (stretches, order) = self.stretches(&spans, edge..self.gap.end, scale);
+        (stretches, order.min(self.gap.start.max(self.after())))
     }
 
-    /// As [`Self::lesson`], but from all the audio in reach, with every estimate taken as true.
-    pub fn lesson_with_estimates(&self, scale: Scale) -> (Vec<Stretch>, usize) {
-        self.lesson_from(&[self.window(scale.context)], self.gap.clone(), scale)
+    /// As [`Self::context`], but from all the audio in reach, with every estimate taken as true.
+    pub fn context_with_estimates(&self, scale: Scale) -> (Vec<Stretch<'_>>, usize) {
+        self.stretches(&[self.window(scale.context)], self.gap.clone(), scale)
     }
 
-    fn lesson_from(
+    /// `spans`, weighted by their nearness to `centre`, and the order that they support.
+    pub fn stretches(
         &self,
         spans: &[Range<usize>],
         centre: Range<usize>,
         scale: Scale,
-    ) -> (Vec<Stretch>, usize) {
-        let peaks = spans.iter().map(|span| peak(&self.samples[span.clone()]));
-        let dither = DITHER * peaks.fold(0.0, f32::max);
-        let mut random = fastrand::Rng::with_seed(0);
+    ) -> (Vec<Stretch<'_>>, usize) {
         let stretches = spans.iter().map(|span| Stretch {
-            samples: self.samples[span.clone()]
-                .iter()
-                .map(|sample| sample + dither * (2.0 * random.f32() - 1.0))
-                .collect(),
+            samples: &self.samples[span.clone()],
             weights: nearness(span.clone(), &centre, scale.decay),
         });
         let longest = spans.iter().map(Range::len).max().unwrap_or(0);
         let supported = (longest as f32 * ORDER_SHARE) as usize;
-        let longer_side = self.gap.start.max(self.after());
-        (
-            stretches.collect(),
-            scale.order.min(supported).min(longer_side),
-        )
+        (stretches.collect(), scale.order.min(supported))
     }
 
     /// Fills the gap with the values that `model` finds most likely.
@@ -188,16 +182,11 @@ impl Site<'_> {
 fn nearness(span: Range<usize>, centre: &Range<usize>, decay: f32) -> Vec<f32> {
     let [first, start, end] = [span.start, centre.start, centre.end].map(|index| index as f32);
     let weight = |index: i32| {
-        let position = first + index as f32;
+        let position = first + (index as f32 + 0.5) * WEIGHT_SPAN as f32;
         let distance = (start - position).max(position - end).max(0.0);
         (1.0 + distance / decay).powi(-2)
     };
-    (0..span.len() as i32).map(weight).collect()
-}
-
-/// The greatest magnitude among finite `samples`.
-pub fn peak(samples: &[f32]) -> f32 {
-    // Magnitudes order as their bits do, and the integer maximum vectorises.
-    let bits = samples.iter().map(|sample| sample.abs().to_bits());
-    f32::from_bits(bits.max().unwrap_or(0))
+    (0..span.len().div_ceil(WEIGHT_SPAN) as i32)
+        .map(weight)
+        .collect()
 }

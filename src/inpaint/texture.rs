@@ -5,11 +5,12 @@
 //! and then topped up with noise. The noise is a sample of what a model of the context cannot
 //! predict, and bounds both steps: it vanishes at the seams and around tones that the model resolves.
 
-use super::cells::{Cells, energy};
-use super::fade::rise;
+use super::cells::Cells;
 use super::noise::Noise;
 use super::quick;
 use super::site::{Scale, Site};
+use crate::dsp::fft::energy;
+use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, predict};
 
 /// A dip shorter than this is not heard.
@@ -38,11 +39,12 @@ const LEVEL_POWER: f32 = 0.15;
 
 /// Raises the site's fill to `amount` of the power that its neighbours suggest, as of 1 kHz.
 /// `origin` is the position of the track's first sample.
-pub fn add(site: &mut Site, rate: SampleRate, amount: f32, noise: Noise, origin: i64) {
+pub fn add(site: Site, rate: SampleRate, amount: f32, noise: Noise, origin: i64) {
     let (gap, hop) = (site.gap.clone(), rate.samples(HOP_MS));
     if amount <= 0.0 || gap.len() < rate.samples(SHORTEST_GAP_MS) {
         return;
     }
+    let site = &mut site.before_any_hit(rate);
     let mut cells = Cells::new(hop, rate.hz() as f32);
     let before =
         (gap.start >= 2 * hop).then(|| cells.levels(site.samples, (gap.start - hop) as isize));

@@ -4,9 +4,9 @@ use super::evidence::Evidence;
 use super::network::Network;
 use super::view::View;
 use crate::dsp::fft::Complex32;
-use crate::dsp::{SampleRate, spans};
-use crate::inpaint::Effort;
-use crate::inpaint::site::{Site, peak};
+use crate::dsp::{SampleRate, peak, spans};
+use crate::inpaint::method::Effort;
+use crate::inpaint::site::Site;
 
 /// The blend works at the lowest whole fraction of the sample rate that is not under this.
 /// Above its band the quick fill stays, so the cost hardly grows with the rate.

@@ -3,6 +3,8 @@
 
 use super::view::View;
 use super::{cycles, linear, repeat, spectral, warp};
+use crate::dsp::burg::Model;
+use crate::inpaint::spain::Refiner;
 
 /// Most candidates work on the band under half this rate. It holds most of the error, and a model
 /// of the same span costs a tenth as much there as at 22 kHz.
@@ -14,7 +16,7 @@ const FLAT: f32 = 0.0;
 
 /// A few cheap fills: for dense loss, and for gaps with little audio after them.
 pub fn brief(view: &View) -> Vec<Vec<f32>> {
-    let mut bank = Bank::new(view, 14.0);
+    let mut bank = Bank::new(view, linear::predicted(view, 14.0));
     let low = &bank.low;
     let mut fills = vec![
         linear::predicted(low, 120.0),
@@ -31,21 +33,32 @@ pub fn brief(view: &View) -> Vec<Vec<f32>> {
     bank.fills
 }
 
-/// Fills of every kind, at time scales up to that of a held chord.
-pub fn thorough(view: &View) -> Vec<Vec<f32>> {
-    let mut bank = Bank::new(view, 50.0);
+/// Fills of every kind for a gap, and for the wider gap of its trial. What is slow to learn is
+/// learned once, without the trial's margins.
+pub fn thorough(views: [&View; 2]) -> [Vec<Vec<f32>>; 2] {
+    let base = linear::learn(views[1], 50.0);
+    let banks = views.map(|view| Bank::new(view, linear::interpolated(view, &base)));
+    let low = &banks[1].low;
+    let long = [220.0, 90.0].map(|order_ms| linear::learn(low, order_ms));
+    let mut refiner = Refiner::new(&low.samples, &low.reliable, &low.gap, low.hz);
+    banks.map(|bank| complete(bank, &long, &mut refiner))
+}
+
+fn complete(mut bank: Bank, long: &[Model], refiner: &mut Refiner) -> Vec<Vec<f32>> {
     bank.fills.push(linear::predicted(&bank.wide, 14.0));
     let low = &bank.low;
-    let mut fills = [220.0, 90.0, 25.0]
-        .map(|order_ms| linear::predicted(low, order_ms))
-        .to_vec();
+    let mut fills: Vec<_> = long
+        .iter()
+        .map(|model| linear::interpolated(low, model))
+        .collect();
+    fills.push(linear::predicted(low, 25.0));
     let mut warm = low.near(400.0);
     let mean =
         |index: usize| fills.iter().map(|fill| fill[index]).sum::<f32>() / fills.len() as f32;
     warm.set_fill(&(0..low.gap.len()).map(mean).collect::<Vec<_>>());
     fills.extend([
         linear::refitted(&warm, 80.0),
-        spectral::sparse(&warm),
+        spectral::sparse(&warm, refiner),
         spectral::sharpened(&warm, 280.0),
         spectral::sharpened(&warm, 60.0),
         linear::forward(low, 70.0),
@@ -79,12 +92,14 @@ struct Bank {
 }
 
 impl Bank {
-    /// Starts with a fill whose model spans `order_ms`, which the low band's fills then alter; one
+    /// Starts with the `base` fill, which the low band's fills then alter; one
     /// that follows formants but not pitch; and one that sinks to silence at once.
-    fn new(view: &View, order_ms: f32) -> Self {
-        let fills = [order_ms, 3.0, 0.2]
-            .map(|order_ms| linear::predicted(view, order_ms))
-            .to_vec();
+    fn new(view: &View, base: Vec<f32>) -> Self {
+        let fills = vec![
+            base,
+            linear::predicted(view, 3.0),
+            linear::predicted(view, 0.2),
+        ];
         let mut wide = view.clone();
         wide.set_fill(&fills[0]);
         let low = wide.decimated(((wide.hz / LOW_HZ) as usize).max(1));

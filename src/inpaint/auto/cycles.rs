@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::view::View;
-use crate::dsp::{dot_f32 as dot, resample};
-use crate::inpaint::fade::rise;
+use crate::dsp::window::rise;
+use crate::dsp::{dot, resample};
 
 /// The periods of voices, from a child's to a bass's.
 const PERIODS_MS: RangeInclusive<f32> = 2.2..=16.0;

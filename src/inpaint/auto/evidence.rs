@@ -2,12 +2,11 @@
 
 use super::candidates;
 use super::view::View;
-use crate::dsp::fft::Complex32;
-use crate::dsp::spans;
-use crate::inpaint::Effort;
-use crate::inpaint::cells::{Cells, energy};
-use crate::inpaint::fade::rise;
-use crate::inpaint::site::peak;
+use crate::dsp::fft::{Complex32, energy};
+use crate::dsp::peak;
+use crate::dsp::window::rise;
+use crate::inpaint::cells::Cells;
+use crate::inpaint::method::Effort;
 
 /// Frames across a gap, the first and last of them centred on its edges.
 pub const FRAMES: usize = 5;
@@ -23,11 +22,11 @@ pub struct Evidence {
     /// The cells.
     pub cells: Cells,
     /// The frames, in order of time.
-    pub frames: Vec<Frame>,
+    pub frames: Vec<Column>,
 }
 
 /// The candidates at one time.
-pub struct Frame {
+pub struct Column {
     /// Counted from the start of the gap.
     pub centre: isize,
     /// The spectrum of each candidate.
@@ -52,10 +51,12 @@ impl Evidence {
         let mut cells = Cells::new(hop, view.hz);
         let (fills, trial) = match effort {
             Effort::Brief => (tamed(candidates::brief(view)), None),
-            Effort::Thorough => (
-                tamed(candidates::thorough(view)),
-                Some(Trial::run(view, &mut cells)),
-            ),
+            Effort::Thorough => {
+                let margin = view.span(LONGEST_MARGIN_MS).min(view.gap.len() / 2);
+                let wider = view.widened(margin);
+                let [fills, trials] = candidates::thorough([view, &wider]).map(tamed);
+                (fills, Some(Trial::new(&wider, trials, margin, &mut cells)))
+            }
         };
         let (start, end, step) = (view.gap.start as isize, view.gap.end as isize, hop as isize);
         let context = [start - 3 * step, start - step, end + step, end + 3 * step]
@@ -75,7 +76,7 @@ impl Evidence {
             features
                 .iter_mut()
                 .for_each(|features| features.extend(situation));
-            Frame {
+            Column {
                 centre,
                 spectra,
                 features,
@@ -96,15 +97,7 @@ fn tamed(mut fills: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
 }
 
 impl Trial {
-    fn run(view: &View, cells: &mut Cells) -> Self {
-        let margin = view.span(LONGEST_MARGIN_MS).min(view.gap.len() / 2);
-        let mut wider = view.clone();
-        wider.gap = view.gap.start - margin..view.gap.end + margin;
-        let sides = [0..wider.gap.start, wider.gap.end..view.samples.len()];
-        wider.reliable = sides
-            .into_iter()
-            .flat_map(|side| spans::within(&view.reliable, side))
-            .collect();
+    fn new(wider: &View, fills: Vec<Vec<f32>>, margin: usize, cells: &mut Cells) -> Self {
         let mut margins = |signal: &[f32]| {
             [&signal[..margin], &signal[signal.len() - margin..]].map(|part| {
                 let taper = |index: usize| rise(index.min(margin - 1 - index), margin / 4 + 1);
@@ -114,14 +107,12 @@ impl Trial {
                 cells.levels(&tapered, margin as isize / 2)
             })
         };
-        let errors = tamed(candidates::thorough(&wider))
-            .into_iter()
-            .map(|mut fill| {
-                fill.iter_mut()
-                    .zip(wider.fill())
-                    .for_each(|(x, known)| *x -= known);
-                margins(&fill)
-            });
+        let errors = fills.into_iter().map(|mut fill| {
+            fill.iter_mut()
+                .zip(wider.fill())
+                .for_each(|(x, known)| *x -= known);
+            margins(&fill)
+        });
         Self {
             errors: errors.collect(),
             audio: margins(wider.fill()),

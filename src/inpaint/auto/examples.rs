@@ -10,8 +10,8 @@ use super::blend::Stage;
 use super::evidence::Evidence;
 use crate::dsp::SampleRate;
 use crate::dsp::fft::Complex32;
-use crate::inpaint::Effort;
-use crate::inpaint::cells::energy;
+use crate::dsp::fft::energy;
+use crate::inpaint::method::Effort;
 use crate::inpaint::{Track, quick, site};
 
 /// A cell with less than this share of its gap's error is not worth learning from.
@@ -57,8 +57,9 @@ fn example(folder: &Path, case: usize, line: &str) -> Option<(Effort, Vec<f32>)>
         .map(|gap| gap[0] - numbers[1]..gap[1] - numbers[1]);
     let mut track = Track::with_gaps(truth.clone(), gaps);
     let (last, mut example) = (track.lost.last().unwrap().clone(), None);
-    site::for_each(&mut track, |mut site| {
-        quick::fill_site(&mut site, rate);
+    let mask = crate::inpaint::mask::Mask::of(&track);
+    site::for_each(&mut track.samples, &mask, |mut site| {
+        quick::fill(&mut site, rate);
         if site.gap == last
             && let Some(effort) = super::effort(&site, rate, Effort::Thorough)
             && let Some(stage) = Stage::new(&site, rate, effort)

@@ -1,9 +1,9 @@
 //! Autoregressive candidates: the plain fill, and others that each drop one of its assumptions.
 
 use super::view::View;
-use crate::dsp::burg::{self, Model, Stretch};
-use crate::dsp::dot_f32 as dot;
-use crate::inpaint::fade::rise;
+use crate::dsp::burg::{self, Model, Stretch, WEIGHT_SPAN};
+use crate::dsp::window::rise;
+use crate::dsp::{correlate, dot};
 use crate::inpaint::site::Scale;
 
 /// The context on each side, and the distance at which it counts a quarter, in model spans.
@@ -31,21 +31,29 @@ const ENVELOPE_FLOOR: f32 = 1e-3;
 
 /// The least-squares fill under a model of both sides that spans `order_ms`.
 pub fn predicted(view: &View, order_ms: f32) -> Vec<f32> {
-    let mut view = within_reach(view, order_ms);
-    let scale = scale(&view, order_ms);
-    let model = fit(view.site().lesson(scale));
-    view.site().interpolate(&model);
+    interpolated(view, &learn(view, order_ms))
+}
+
+/// A model of the recorded audio on both sides that spans `order_ms`.
+pub fn learn(view: &View, order_ms: f32) -> Model {
+    let (scale, mut view) = (scale(view, order_ms), within_reach(view, order_ms));
+    fit(view.site().context(scale))
+}
+
+/// The least-squares fill under `model`.
+pub fn interpolated(view: &View, model: &Model) -> Vec<f32> {
+    let mut view = view.crop(model.order(), model.order());
+    view.site().interpolate(model);
     view.fill().to_vec()
 }
 
 /// A round of Janssen's method: the model learns from the estimates too, and so spans the gap.
 pub fn refitted(view: &View, order_ms: f32) -> Vec<f32> {
-    let mut view = within_reach(view, order_ms);
-    let scale = scale(&view, order_ms);
-    let (stretches, order) = view.site().lesson_with_estimates(scale);
-    view.site()
-        .interpolate(&burg::fit_tapered(stretches, order));
-    view.fill().to_vec()
+    let (scale, mut near) = (scale(view, order_ms), within_reach(view, order_ms));
+    let site = near.site();
+    let (stretches, order) = site.context_with_estimates(scale);
+    let order = order.min(view.gap.start.max(view.after()));
+    interpolated(view, &burg::fit_tapered(&stretches, order))
 }
 
 fn within_reach(view: &View, order_ms: f32) -> View {
@@ -69,36 +77,46 @@ fn scale(view: &View, order_ms: f32) -> Scale {
 
 /// Fits a model in which rough passages count less, so that a drum hit nearby is not learned.
 fn fit((mut stretches, order): (Vec<Stretch>, usize)) -> Model {
-    let small = burg::fit_weighted(stretches.clone(), ROUGHNESS_ORDER.min(order));
-    let taps: Vec<f32> = small.filter.iter().rev().map(|&tap| tap as f32).collect();
-    let (mean, reach) = (
-        small.error_power as f32,
-        (order / 3).max(4 * ROUGHNESS_ORDER),
-    );
-    for stretch in stretches
-        .iter_mut()
-        .filter(|s| s.samples.len() > taps.len() && mean > 0.0)
-    {
-        let errors = stretch
-            .samples
-            .windows(taps.len())
-            .map(|window| dot(window, &taps).powi(2) / mean);
-        let sums: Vec<f64> = errors
-            .scan(0.0, |sum, error| {
-                *sum += f64::from(error);
-                Some(*sum)
-            })
-            .collect();
+    let small = burg::fit_weighted(&stretches, ROUGHNESS_ORDER.min(order));
+    let scale = small.error_power.sqrt().recip();
+    let taps: Vec<f32> = small
+        .filter
+        .iter()
+        .rev()
+        .map(|tap| (scale * tap) as f32)
+        .collect();
+    let reach = (order / 3).max(4 * ROUGHNESS_ORDER) / WEIGHT_SPAN;
+    let usable = |s: &&mut Stretch| s.samples.len() > taps.len() + WEIGHT_SPAN && scale < 1e15;
+    for stretch in stretches.iter_mut().filter(usable) {
+        let errors = correlate(
+            &taps,
+            stretch.samples,
+            stretch.samples.len() - small.order(),
+        );
+        let mut sums = vec![0.0];
+        sums.extend(
+            errors
+                .as_chunks::<WEIGHT_SPAN>()
+                .0
+                .iter()
+                .scan(0.0, |sum, block| {
+                    *sum += f64::from(dot(block, block));
+                    Some(*sum)
+                }),
+        );
         for (index, weight) in stretch.weights.iter_mut().enumerate() {
-            let centre = index.saturating_sub(taps.len()).min(sums.len() - 1);
+            let centre = index
+                .saturating_sub(taps.len() / WEIGHT_SPAN)
+                .min(sums.len() - 1);
             let (from, to) = (
                 centre.saturating_sub(reach),
                 (centre + reach).min(sums.len() - 1),
             );
-            *weight /= (sums[to] - sums[from]) as f32 / (to - from) as f32 + LEAST_ROUGHNESS;
+            *weight /= (sums[to] - sums[from]) as f32 / ((to - from) * WEIGHT_SPAN) as f32
+                + LEAST_ROUGHNESS;
         }
     }
-    burg::fit_tapered(stretches, order)
+    burg::fit_tapered(&stretches, order)
 }
 
 /// The sound before the gap carried on, for when a new one starts late in the gap or after it.

@@ -7,8 +7,8 @@
 
 mod blend;
 mod candidates;
-mod crowd;
 mod cycles;
+mod dense;
 mod evidence;
 #[cfg(test)]
 mod examples;
@@ -16,12 +16,17 @@ mod linear;
 mod network;
 mod repeat;
 mod spectral;
+mod stereo;
 mod view;
 mod warp;
 
+use super::excerpt::{Cancel, Excerpt};
+use super::mask::Mask;
+use super::method::Effort;
+use super::quick;
 use super::site::{self, Site};
-use super::{Cancel, Effort, Track, quick};
 use crate::dsp::SampleRate;
+use stereo::Rotation;
 use view::View;
 
 /// How far back earlier passages are sought, in milliseconds: two bars at 120 beats a minute.
@@ -37,20 +42,43 @@ const THOROUGH_ROOM_MS: f32 = 100.0;
 const LEAST_PAST_MS: f32 = 5.0;
 const LEAST_GAP_MS: f32 = 1.5;
 
-/// Rebuilds the wanted spans of one track. They all count as filled or still as wanted afterwards.
-pub fn fill(track: &mut Track, rate: SampleRate, most: Effort, cancel: &Cancel) {
-    let (crowded, apart): (Vec<_>, _) = track.wanted.iter().cloned().partition(|wanted| {
-        let index = track.lost.partition_point(|lost| lost.start < wanted.start);
-        track.lost[index] == *wanted && crowd::includes(track, index, rate)
-    });
-    if !crowded.is_empty() {
-        track.wanted = crowded;
-        crowd::fill(track, rate, cancel);
-        site::move_on(track, apart);
+/// A side with less than this share of the mid's power gets a brief effort.
+const FAINT_SIDE_SHARE: f32 = 0.05;
+
+/// Rebuilds the spans that `masks` want.
+pub fn fill(excerpt: &mut Excerpt, masks: &[Mask], most: Effort, cancel: &Cancel) {
+    let rate = excerpt.rate;
+    let Some(rotation) = Rotation::of(excerpt, masks) else {
+        for (track, mask) in excerpt.tracks.iter_mut().zip(masks) {
+            fill_channel(&mut track.samples, mask, rate, most, cancel);
+        }
+        return;
+    };
+    let mask = &masks[0];
+    let [mut mid, mut side] =
+        rotation.apply([0, 1].map(|index| &excerpt.tracks[index].samples[..]));
+    let is_faint = rotation.side_share < FAINT_SIDE_SHARE;
+    fill_channel(&mut mid, mask, rate, most, cancel);
+    fill_channel(
+        &mut side,
+        mask,
+        rate,
+        if is_faint { Effort::Brief } else { most },
+        cancel,
+    );
+    for span in &mask.lost[mask.index_of(&mask.wanted[0])..] {
+        let fills = rotation.apply([&mid[span.clone()], &side[span.clone()]]);
+        for (track, fill) in excerpt.tracks.iter_mut().zip(fills) {
+            track.samples[span.clone()].copy_from_slice(&fill);
+        }
     }
-    site::for_each(track, |site| {
+}
+
+fn fill_channel(samples: &mut [f32], mask: &Mask, rate: SampleRate, most: Effort, cancel: &Cancel) {
+    let dense = dense::fill(samples, mask, rate, cancel);
+    site::for_each(samples, &mask.after(&dense), |site| {
         let mut site = site.before_any_hit(rate);
-        quick::fill_site(&mut site, rate);
+        quick::fill(&mut site, rate);
         if !cancel.is_requested() {
             improve(&mut site, rate, most);
         }

@@ -3,13 +3,13 @@
 
 use std::sync::LazyLock;
 
-use crate::inpaint::Effort;
+use crate::inpaint::method::Effort;
 
 static BRIEF: LazyLock<Network> = LazyLock::new(|| Network::read(include_bytes!("brief.weights")));
 static THOROUGH: LazyLock<Network> =
     LazyLock::new(|| Network::read(include_bytes!("thorough.weights")));
 
-/// Two hidden layers, whose output is a score for each candidate and a say for each feature.
+/// Two hidden layers, whose output is a score for each candidate and a gain for each feature.
 pub struct Network {
     candidates: usize,
     layers: [Layer; 3],
@@ -61,12 +61,12 @@ impl Network {
             .zip(further)
             .for_each(|(x, further)| *x += further.max(0.0));
         let mut scores = self.layers[2].apply(&hidden);
-        let says = scores.split_off(self.candidates);
-        for (say, feature) in says.iter().zip(features.chunks(self.candidates)) {
+        let gains = scores.split_off(self.candidates);
+        for (gain, feature) in gains.iter().zip(features.chunks(self.candidates)) {
             scores
                 .iter_mut()
                 .zip(feature)
-                .for_each(|(score, value)| *score += say * value);
+                .for_each(|(score, value)| *score += gain * value);
         }
         let best = scores.iter().copied().fold(f32::MIN, f32::max);
         let odds: Vec<f32> = scores.iter().map(|score| (score - best).exp()).collect();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::linear;
 use super::view::View;
 use crate::dsp::fft::{Complex32, RealFft, fast_size};
-use crate::dsp::{dot_f32 as dot, resample, spans};
+use crate::dsp::{dot, resample, spans};
 
 /// How many passages are mixed.
 const PASSAGES: usize = 8;
@@ -138,13 +138,8 @@ fn sides(view: &View, reach: usize) -> [Range<usize>; 2] {
 pub fn copied(view: &View, lags: &[f64], reach_ms: f32, emphasis: f32) -> Vec<f32> {
     let mut near = view.near(linear::CONTEXT_ORDERS * REMAINDER_ORDER_MS);
     let start = view.gap.start - near.gap.start;
-    let positions = start..start + near.samples.len();
-    let passage = |lag: &f64| -> Vec<f32> {
-        positions
-            .clone()
-            .map(|position| resample::at(&view.samples, position as f64 - lag))
-            .collect()
-    };
+    let passage =
+        |lag: &f64| resample::passage(&view.samples, start as f64 - lag, near.samples.len());
     let passages: Vec<_> = lags.iter().map(passage).collect();
     let sides = sides(&near, near.span(reach_ms));
     let context = |samples: &Vec<f32>| {

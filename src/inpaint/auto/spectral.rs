@@ -1,11 +1,11 @@
 //! Candidates that sharpen an estimate in time and frequency.
 
 use super::view::View;
-use crate::dsp::dot_f32 as dot;
+use crate::dsp::dot;
 use crate::dsp::fft::{Complex32, fast_size};
 use crate::dsp::gabor::{Gabor, OVERLAP};
-use crate::dsp::{SampleRate, spans};
-use crate::inpaint::{Cancel, Track, spain};
+use crate::dsp::hermitian::scale;
+use crate::inpaint::spain::Refiner;
 
 /// How much of the neighbouring frames' power a variance takes in.
 const SMOOTHING: f32 = 0.1;
@@ -38,10 +38,7 @@ pub fn sharpened(view: &View, window_ms: f32) -> Vec<f32> {
     let mut output = signal.clone();
     let mut filter = |signal: &[f32], gains: &[f32]| {
         gabor.analyse(signal, &mut columns);
-        columns
-            .iter_mut()
-            .zip(gains)
-            .for_each(|(value, gain)| *value *= gain);
+        scale(&mut columns, gains);
         gabor.synthesise(&mut columns, &mut output);
         output[start..start + len].to_vec()
     };
@@ -76,21 +73,10 @@ pub fn sharpened(view: &View, window_ms: f32) -> Vec<f32> {
 }
 
 /// A-SPAIN-LEARNED, started from the view's estimate.
-pub fn sparse(view: &View) -> Vec<f32> {
-    let sides = [0..view.gap.start, view.gap.end..view.samples.len()];
-    let unrecorded = sides.map(|side| spans::complement(&view.reliable, side));
-    let mut track = Track {
-        samples: view.samples.clone(),
-        lost: vec![view.gap.clone()],
-        wanted: vec![view.gap.clone()],
-        filled: unrecorded.concat(),
-    };
-    // The rate only sizes the frame, so the nearest one that is supported will do.
-    let hz = (view.hz as u32).max(*SampleRate::SUPPORTED_HZ.start());
-    if let Ok(rate) = SampleRate::new(hz) {
-        spain::refine(&mut track, rate, &Cancel::default());
-    }
-    track.samples[view.gap.clone()].to_vec()
+pub fn sparse(view: &View, refiner: &mut Refiner) -> Vec<f32> {
+    let mut samples = view.samples.clone();
+    refiner.refine(&mut samples, view.gap.clone());
+    samples[view.gap.clone()].to_vec()
 }
 
 /// Each coefficient's variance, as a share of the mean.

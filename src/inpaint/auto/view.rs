@@ -57,6 +57,17 @@ impl View {
         self.crop(self.span(ms), self.span(ms))
     }
 
+    /// The same view with `margin` more samples on each side counted as lost.
+    pub fn widened(&self, margin: usize) -> Self {
+        let gap = self.gap.start - margin..self.gap.end + margin;
+        Self {
+            samples: self.samples.clone(),
+            reliable: spans::difference(&self.reliable, std::slice::from_ref(&gap)),
+            gap,
+            hz: self.hz,
+        }
+    }
+
     /// The same view with time running backwards.
     pub fn reversed(mut self) -> Self {
         let len = self.samples.len();

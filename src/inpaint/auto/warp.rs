@@ -3,8 +3,8 @@
 
 use super::view::View;
 use crate::dsp::burg::Model;
-use crate::dsp::{dot_f32 as dot, predict, resample};
-use crate::inpaint::fade::rise;
+use crate::dsp::window::rise;
+use crate::dsp::{dot, predict, resample};
 use crate::inpaint::site::Scale;
 
 /// The model spans a low voice's period, and learns from about two more on each side.

@@ -5,7 +5,7 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::dsp::band::{BandMatrix, Tridiagonal, neighbours};
 use crate::dsp::fft::Complex32;
 use crate::dsp::planar::{Lanes, Planar};
-use crate::inpaint::Cancel;
+use crate::inpaint::excerpt::Cancel;
 
 /// Rounds of Algorithm 5. More fit the training audio better, but not the gap.
 const ROUNDS: usize = 8;

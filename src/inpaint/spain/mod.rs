@@ -10,10 +10,12 @@ mod tests;
 
 use std::ops::Range;
 
-use super::{Cancel, Track};
+use super::excerpt::Cancel;
+use super::mask::Mask;
+use super::method::Spain;
 use crate::dsp::fft::{Complex32, fast_size};
 use crate::dsp::gabor::{Gabor, OVERLAP};
-use crate::dsp::{SampleRate, spans};
+use crate::dsp::{SampleRate, peak, spans};
 use learn::Basis;
 use solver::{Dictionary, Schedule, Solver};
 
@@ -45,64 +47,104 @@ const WARM: Schedule = Schedule {
     averaged: 24,
 };
 
-/// Which of the paper's four algorithms to run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Variant {
-    /// The synthesis model in place of the analysis model.
-    pub synthesis: bool,
-    /// Whether to learn a basis from the audio around the gap.
-    pub learned: bool,
-}
-
 /// Rebuilds the wanted spans of one track.
-pub fn fill(track: &mut Track, rate: SampleRate, variant: Variant, cancel: &Cancel) {
-    inpaint(track, rate, variant, COLD, cancel);
-}
-
-/// Runs A-SPAIN-LEARNED from the estimate that the wanted spans already hold. Other lost
-/// spans nearby should hold an estimate too, and are left as they are.
-pub fn refine(track: &mut Track, rate: SampleRate, cancel: &Cancel) {
-    let variant = Variant {
-        synthesis: false,
-        learned: true,
-    };
-    inpaint(track, rate, variant, WARM, cancel);
-}
-
-fn inpaint(
-    track: &mut Track,
-    rate: SampleRate,
-    variant: Variant,
-    schedule: Schedule,
-    cancel: &Cancel,
-) {
-    let hop = fast_size(rate.samples(HOP_MS));
-    let reliable = track.reliable();
-    let wanted = track.wanted.clone();
-    for group in groups(&wanted, OVERLAP * hop) {
+pub fn fill(samples: &mut [f32], mask: &Mask, rate: SampleRate, variant: Spain, cancel: &Cancel) {
+    let (hop, reach) = (fast_size(rate.samples(HOP_MS)), rate.samples(PAST_MS));
+    for group in groups(&mask.wanted, OVERLAP * hop) {
         let extent = group[0].start..group[group.len() - 1].end;
-        let patch = Patch::around(&extent, hop);
-        let mut gabor = Gabor::new(hop, patch.columns);
-        let mut signal = patch.read(&track.samples, gabor.samples());
-        let Some(peak) = normalise(&mut signal) else {
-            continue;
+        let learned = || {
+            learn(
+                samples,
+                &training_starts(&mask.reliable, &extent, hop, reach),
+                hop,
+                cancel,
+            )
         };
-        let mut basis = None;
-        if variant.learned {
-            let starts = training_starts(&reliable, &extent, hop, rate.samples(PAST_MS));
-            basis = learn(&mut gabor, &track.samples, &starts, OVERLAP * hop, cancel);
-        }
+        let mut basis = variant.learned.then(learned).flatten();
         // Earlier groups hold their estimates by now.
-        let solved = &wanted[..wanted.partition_point(|span| span.end <= extent.start)];
-        let unknown = patch.unknown(track, solved, signal.len());
-        Solver::new(Dictionary { gabor, basis }, variant.synthesis).solve(
+        let solved = &mask.wanted[..mask.wanted.partition_point(|span| span.end <= extent.start)];
+        let problem = Problem {
+            gaps: group,
+            lost: &spans::difference(&mask.lost, solved),
+            hop,
+        };
+        problem.solve(samples, basis.as_mut(), variant.synthesis, COLD, cancel);
+    }
+}
+
+/// A-SPAIN-LEARNED, started from an estimate. One basis serves gaps in the same place.
+pub struct Refiner {
+    hop: usize,
+    basis: Option<Basis>,
+}
+
+impl Refiner {
+    /// Learns from the `reliable` audio around `gap`, which has `hz` samples a second.
+    pub fn new(samples: &[f32], reliable: &[Range<usize>], gap: &Range<usize>, hz: f32) -> Self {
+        let [hop, reach] = [HOP_MS, PAST_MS].map(|ms| (ms * hz / 1000.0) as usize);
+        let hop = fast_size(hop);
+        let starts = training_starts(reliable, gap, hop, reach);
+        Self {
+            hop,
+            basis: learn(samples, &starts, hop, &Cancel::default()),
+        }
+    }
+
+    /// Improves the estimate that `gap` holds.
+    pub fn refine(&mut self, samples: &mut [f32], gap: Range<usize>) {
+        let gaps = &[gap];
+        let problem = Problem {
+            gaps,
+            lost: gaps,
+            hop: self.hop,
+        };
+        problem.solve(
+            samples,
+            self.basis.as_mut(),
+            false,
+            WARM,
+            &Cancel::default(),
+        );
+    }
+}
+
+/// Gaps that share columns, among all the spans that have no value.
+struct Problem<'a> {
+    gaps: &'a [Range<usize>],
+    lost: &'a [Range<usize>],
+    hop: usize,
+}
+
+impl Problem<'_> {
+    fn solve(
+        &self,
+        samples: &mut [f32],
+        basis: Option<&mut Basis>,
+        synthesis: bool,
+        schedule: Schedule,
+        cancel: &Cancel,
+    ) {
+        let patch = Patch::around(
+            &(self.gaps[0].start..self.gaps[self.gaps.len() - 1].end),
+            self.hop,
+        );
+        let gabor = Gabor::new(self.hop, patch.columns);
+        let mut signal = patch.read(samples, gabor.samples());
+        let Some(peak) = normalise(&mut signal) else {
+            return;
+        };
+        let unknown = patch.unknown(
+            &spans::complement(self.lost, 0..samples.len()),
+            signal.len(),
+        );
+        Solver::new(Dictionary { gabor, basis }, synthesis).solve(
             &mut signal,
             &unknown,
             schedule,
             cancel,
         );
-        for index in group.iter().cloned().flatten() {
-            track.samples[index] = peak * signal[(index as isize - patch.start) as usize];
+        for index in self.gaps.iter().cloned().flatten() {
+            samples[index] = peak * signal[(index as isize - patch.start) as usize];
         }
     }
 }
@@ -146,12 +188,10 @@ impl Patch {
             .collect()
     }
 
-    /// The patch's spans that have no value: lost and not yet `solved`, or beyond the track's ends.
-    fn unknown(&self, track: &Track, solved: &[Range<usize>], length: usize) -> Vec<Range<usize>> {
+    /// The patch's spans that have no value: all but the track's `known` ones.
+    fn unknown(&self, known: &[Range<usize>], length: usize) -> Vec<Range<usize>> {
         let place = |index: usize| (index as isize - self.start).clamp(0, length as isize) as usize;
-        let present = spans::complement(&track.lost, 0..track.samples.len());
-        let known = present.iter().chain(solved);
-        let known = spans::union(known.map(|span| place(span.start)..place(span.end)));
+        let known = spans::union(known.iter().map(|span| place(span.start)..place(span.end)));
         spans::complement(&known, 0..length)
     }
 }
@@ -159,7 +199,7 @@ impl Patch {
 /// Scales audio to peak at one, so that powers neither overflow nor vanish. Returns the former
 /// peak, or nothing for silence.
 fn normalise(samples: &mut [f32]) -> Option<f32> {
-    let peak = samples.iter().fold(0.0, |peak, x| x.abs().max(peak));
+    let peak = peak(samples);
     peak.is_normal().then(|| {
         samples.iter_mut().for_each(|sample| *sample /= peak);
         peak
@@ -194,13 +234,8 @@ fn training_starts(
 }
 
 /// Learns a basis from the windows at `starts`, unless there are none or they are silent.
-fn learn(
-    gabor: &mut Gabor,
-    samples: &[f32],
-    starts: &[usize],
-    window: usize,
-    cancel: &Cancel,
-) -> Option<Basis> {
+fn learn(samples: &[f32], starts: &[usize], hop: usize, cancel: &Cancel) -> Option<Basis> {
+    let (mut gabor, window) = (Gabor::new(hop, 1), OVERLAP * hop);
     let windows: Vec<_> = starts.iter().map(|&at| &samples[at..at + window]).collect();
     let mut audio = windows.concat();
     normalise(&mut audio)?;

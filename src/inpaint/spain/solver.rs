@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use pulp::Arch;
-
 use super::learn::Basis;
 use crate::dsp::fft::Complex32;
 use crate::dsp::gabor::Gabor;
-use crate::inpaint::Cancel;
+use crate::dsp::{peak, vectorised};
+use crate::inpaint::excerpt::Cancel;
+
+/// The threshold is sought within 32 octaves of power under the largest, in steps of a float's bits.
+const THRESHOLD_RANGE: u32 = 32 << 23;
 
 /// How the sparsity k grows, and which iterates make the result.
 #[derive(Clone, Copy, Debug)]
@@ -23,12 +25,12 @@ pub struct Schedule {
 }
 
 /// The Gabor frame, deformed if a basis was learned.
-pub struct Dictionary {
+pub struct Dictionary<'a> {
     pub gabor: Gabor,
-    pub basis: Option<Basis>,
+    pub basis: Option<&'a mut Basis>,
 }
 
-impl Dictionary {
+impl Dictionary<'_> {
     #[inline(always)]
     fn analyse(&mut self, signal: &[f32], columns: &mut [Complex32]) {
         self.gabor.analyse(signal, columns);
@@ -57,17 +59,17 @@ enum Residual {
 }
 
 /// One inpainting problem with its buffers.
-pub struct Solver {
-    dictionary: Dictionary,
+pub struct Solver<'a> {
+    dictionary: Dictionary<'a>,
     residual: Residual,
     columns: Vec<Complex32>,
     powers: Vec<f32>,
     synthesised: Vec<f32>,
 }
 
-impl Solver {
+impl<'a> Solver<'a> {
     /// A solver for the synthesis model, or else the analysis model.
-    pub fn new(dictionary: Dictionary, synthesis: bool) -> Self {
+    pub fn new(dictionary: Dictionary<'a>, synthesis: bool) -> Self {
         let columns = vec![Complex32::ZERO; dictionary.gabor.coefficients()];
         let synthesised = vec![0.0; dictionary.gabor.samples()];
         Self {
@@ -103,7 +105,7 @@ impl Solver {
             // Quadratic growth gives the strongest partials time to settle before others join.
             let progress = iteration as f32 / (schedule.iterations - 1) as f32;
             let sparsity = schedule.first + (schedule.last - schedule.first) * progress.powi(2);
-            Arch::new().dispatch(
+            vectorised(
                 #[inline(always)]
                 || self.iterate(signal, unknown, sparsity as usize),
             );
@@ -184,7 +186,8 @@ fn keep_largest(column: &mut [Complex32], count: usize, powers: &mut [f32]) {
     powers[column.len() - 1] /= 2.0;
     // Non-negative floats sort as their bits do. Bisecting those takes a few SIMD counting
     // passes, several times faster than a selection algorithm.
-    let (mut low, mut high) = (0, f32::INFINITY.to_bits());
+    let mut high = peak(powers).to_bits() + 1;
+    let mut low = high.saturating_sub(THRESHOLD_RANGE);
     while high - low > 1 {
         let middle = low.midpoint(high);
         let threshold = f32::from_bits(middle);

@@ -1,14 +1,15 @@
 use std::f64::consts::TAU;
 
 use super::*;
+use crate::inpaint::Track;
 
-const LEARNED: Variant = Variant {
+const LEARNED: Spain = Spain {
     synthesis: false,
     learned: true,
 };
 
-fn variants() -> impl Iterator<Item = Variant> + Clone {
-    (0..4).map(|bits| Variant {
+fn variants() -> impl Iterator<Item = Spain> + Clone {
+    (0..4).map(|bits| Spain {
         synthesis: bits & 1 != 0,
         learned: bits & 2 != 0,
     })
@@ -27,9 +28,10 @@ fn chord(rate: SampleRate) -> Vec<f32> {
         .collect()
 }
 
-fn repaired(clean: &[f32], gaps: &[Range<usize>], rate: SampleRate, variant: Variant) -> Track {
+fn repaired(clean: &[f32], gaps: &[Range<usize>], rate: SampleRate, variant: Spain) -> Track {
     let mut track = Track::with_gaps(clean.to_vec(), gaps.iter().cloned());
-    fill(&mut track, rate, variant, &Cancel::default());
+    let mask = Mask::of(&track);
+    fill(&mut track.samples, &mask, rate, variant, &Cancel::default());
     track
 }
 
@@ -127,7 +129,7 @@ fn learning_helps_in_a_long_gap() {
                 &clean,
                 std::slice::from_ref(&gap),
                 rate,
-                Variant { learned, ..LEARNED },
+                Spain { learned, ..LEARNED },
             )
         })
         .map(|track| sdr_db(&clean, &track));
@@ -139,9 +141,9 @@ fn refining_improves_a_rough_estimate() {
     let rate = rate(16_000);
     let (clean, gap) = (chord(rate), 6000..6400);
     let mut track = Track::with_gaps(clean.clone(), [gap.clone()]);
-    gap.for_each(|n| track.samples[n] = 0.7 * clean[n]);
+    gap.clone().for_each(|n| track.samples[n] = 0.7 * clean[n]);
     let before = sdr_db(&clean, &track);
-    refine(&mut track, rate, &Cancel::default());
+    Refiner::new(&track.samples, &track.reliable(), &gap, 16_000.0).refine(&mut track.samples, gap);
     let after = sdr_db(&clean, &track);
     assert!(after > before + 6.0, "{before} dB became {after} dB");
 }

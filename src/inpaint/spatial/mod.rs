@@ -5,100 +5,189 @@
 //! frame. The fill is the set of samples that this model holds most likely: the shape ties it to
 //! the other channels, and the fine structure of the levels ties it to the audio on either side.
 
-mod evidence;
-mod group;
-mod grouping;
+mod covariance;
 mod precision;
 mod preconditioner;
-mod relation;
-mod scene;
 mod shape;
+mod signal;
 mod solver;
-#[cfg(test)]
-mod tests;
 
 use std::ops::Range;
 
-use super::{Cancel, Excerpt, Track};
-use crate::dsp::spans;
-use group::Group;
-use relation::Relations;
+use super::excerpt::{Alignment, Cancel, Excerpt, Track};
+use crate::dsp::fft::fast_size;
+use crate::dsp::hermitian::Hermitian;
+use crate::dsp::stft::Stft;
+use crate::dsp::window;
+use covariance::Covariance;
+use precision::Precision;
+use shape::{Levels, Shape};
+use signal::{Signal, Spectra, shared_stretch};
+use solver::Solver;
 
-/// How much audio before a gap the model learns from, in milliseconds.
-pub const PAST_MS: f32 = 2000.0;
+/// Long frames resolve partials and hold a room's early echoes.
+const FRAME_MS: f32 = 128.0;
+/// A pair has so few values to learn in each bin that it can afford longer frames.
+const PAIR_FRAME_MS: f32 = 170.0;
+/// Frames for a pair with a long gap, which carry held notes across it.
+const LONG_PAIR_FRAME_MS: f32 = 340.0;
+/// From this length the longer frames do better.
+const LONG_GAP_MS: f32 = 40.0;
+/// Times that the model is fitted to the estimate and the estimate to the model.
+const ROUNDS: usize = 3;
+/// Frames to each side of those with wanted samples that take part in the solve.
+const CONTEXT_FRAMES: i64 = 2;
+/// How far a frame is trusted while its gaps still hold zeros.
+const FIRST_ROUND_TRUST: f32 = 0.1;
 
-/// The share of a span for which related channels must be intact. Less is typical of a loss in
-/// all channels whose edges differ a little.
-const LEAST_INTACT_SHARE: f32 = 0.25;
-
-/// The model that one solve hands to the next.
-#[derive(Default)]
-pub struct Memory {
-    relations: Relations,
-    groups: Vec<Group>,
+/// What earlier jobs have learned.
+pub struct Model {
+    covariance: Covariance,
+    shape: Shape,
+    /// The first frame that is not in `covariance`.
+    next_frame: i64,
 }
 
-impl Memory {
-    /// The other channels of the group that `channel` is in.
-    pub fn partners(&self, channel: usize) -> Vec<usize> {
-        let groups = self.groups.iter().filter(|group| group.contains(channel));
-        let members = groups
-            .flat_map(|group| &group.members)
-            .map(|member| member.channel);
-        members.filter(|&other| other != channel).collect()
-    }
+/// Frames by number. Frame 0 starts at the zero of [`Excerpt::origin`], so jobs agree on them.
+struct Layout {
+    /// Those whose samples will not change any more.
+    past: Range<i64>,
+    /// Those that take part in the solve.
+    present: Range<i64>,
 }
 
-/// Says, for each wanted span of each track, whether other channels can help to rebuild it: they
-/// are intact there, not silent, and have been seen to carry the same sound.
-pub fn supported(excerpt: &Excerpt, memory: &mut Memory) -> Vec<Vec<bool>> {
-    let by_any = covered(excerpt, |a, b| a != b);
-    if !by_any.iter().flatten().any(|&covered| covered) {
-        return by_any;
-    }
-    memory.relations.observe(excerpt);
-    grouping::regroup(&mut memory.groups, &memory.relations, excerpt);
-    covered(excerpt, |a, b| {
-        memory.relations.link(a, b).is_some()
-            && (memory.groups.iter()).any(|group| group.contains(a) && group.contains(b))
-    })
-}
-
-/// Whether each wanted span has enough recorded sound in the channels that `helps` its own.
-fn covered(excerpt: &Excerpt, helps: impl Fn(usize, usize) -> bool) -> Vec<Vec<bool>> {
-    let tracks = &excerpt.tracks;
-    let reliable: Vec<_> = tracks.iter().map(Track::reliable).collect();
-    let is_covered = |channel: usize, span: &Range<usize>| {
-        let helpers = (0..tracks.len()).filter(|&other| helps(channel, other));
-        let sounding = helpers.flat_map(|other| {
-            (reliable[other].iter())
-                .filter_map(|intact| spans::overlap(intact, span))
-                .filter(move |part| {
-                    tracks[other].samples[part.clone()]
-                        .iter()
-                        .any(|&x| x != 0.0)
-                })
-        });
-        let intact: usize = spans::union(sounding).iter().map(Range::len).sum();
-        intact as f32 >= LEAST_INTACT_SHARE * span.len() as f32
+/// Rebuilds the wanted spans of an excerpt whose channels are all related.
+pub fn complete(
+    excerpt: &mut Excerpt,
+    members: &[Alignment],
+    model: &mut Option<Model>,
+    cancel: &Cancel,
+) {
+    let Some(wanted) = wanted(excerpt, members) else {
+        return;
     };
-    (tracks.iter().enumerate())
-        .map(|(channel, track)| {
-            track
-                .wanted
-                .iter()
-                .map(|span| is_covered(channel, span))
-                .collect()
-        })
-        .collect()
+    let size = frame_size(excerpt, model.as_ref());
+    let hop = size as i64 / 2;
+    model.take_if(|model| model.frame_size() != size);
+    let Layout { past, present } = layout(excerpt, members, model.as_ref(), &wanted, hop);
+    let stft = &mut Stft::new(window::sine(size));
+    let stretch = past.start * hop - excerpt.origin..(present.end + 1) * hop - excerpt.origin;
+    let mut signal = Signal::new(excerpt, members, stretch, wanted);
+    let start = |frame: i64| ((frame - past.start) * hop) as usize;
+    let settled: Vec<_> = (past.clone().map(start))
+        .filter(|&start| !signal.has_lost(start..start + size))
+        .map(|start| signal.frame(stft, start))
+        .collect();
+    let mut frames: Vec<_> = present
+        .map(|frame| signal.frame(stft, start(frame)))
+        .collect();
+
+    let model = model.get_or_insert_with(|| Model::new(&settled, &frames, past.end));
+    let Model {
+        covariance,
+        shape,
+        next_frame,
+    } = model;
+    covariance.add(&settled, &levels(shape, &settled), shape, 1.0);
+    *next_frame = past.end.max(*next_frame);
+
+    let solver = Solver::new(&signal, &frames, size);
+    for round in 0..ROUNDS {
+        if cancel.is_requested() {
+            return;
+        }
+        let trust = if round == 0 { FIRST_ROUND_TRUST } else { 1.0 };
+        let mut covariance = covariance.clone();
+        covariance.add(&frames, &levels(shape, &frames), shape, trust);
+        *shape = covariance.into_shape();
+        let precision = Precision::new(shape, &frames, &levels(shape, &frames), round > 0);
+        solver.improve(&mut signal, &mut frames, &precision, stft, cancel);
+    }
+    signal.deliver(excerpt, members);
 }
 
-/// Rebuilds the wanted spans that are [`supported`]. Other wanted spans may be written too.
-pub fn complete(excerpt: &mut Excerpt, memory: &mut Memory, cancel: &Cancel) {
-    let supported = supported(excerpt, memory);
-    for group in &mut memory.groups {
-        if (group.members.iter()).any(|member| supported[member.channel].contains(&true)) {
-            group.complete(excerpt, cancel);
+fn frame_size(excerpt: &Excerpt, model: Option<&Model>) -> usize {
+    let has_long_gap = |track: &Track| {
+        track.lost.iter().any(|lost| {
+            lost.len() >= excerpt.rate.samples(LONG_GAP_MS)
+                && track.wanted.iter().any(|wanted| wanted.start == lost.start)
+        })
+    };
+    if let Some(model) = model.filter(|_| excerpt.tracks.iter().any(Track::is_mostly_missing)) {
+        return model.frame_size();
+    }
+    let ms = match (
+        excerpt.tracks.len(),
+        excerpt.tracks.iter().any(has_long_gap),
+    ) {
+        (..=2, true) => LONG_PAIR_FRAME_MS,
+        (..=2, false) => PAIR_FRAME_MS,
+        (3.., _) => FRAME_MS,
+    };
+    fast_size(excerpt.rate.samples(ms))
+}
+
+/// From the first wanted sample to the last, counted in a member without delay.
+fn wanted(excerpt: &Excerpt, members: &[Alignment]) -> Option<Range<i64>> {
+    let spans = excerpt
+        .tracks
+        .iter()
+        .zip(members)
+        .flat_map(|(track, member)| {
+            (track.wanted.iter())
+                .map(|span| span.start as i64 - member.delay..span.end as i64 - member.delay)
+        });
+    spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+}
+
+fn layout(
+    excerpt: &Excerpt,
+    members: &[Alignment],
+    model: Option<&Model>,
+    wanted: &Range<i64>,
+    hop: i64,
+) -> Layout {
+    // Each sample lies in the frame that starts last before it, and in the one before that.
+    let frame_at = |at: i64| (excerpt.origin + at).div_euclid(hop);
+    let needed = frame_at(wanted.start) - 1..frame_at(wanted.end - 1) + 1;
+    let shared = shared_stretch(excerpt, members);
+    let centred = frame_at(shared.start)..frame_at(shared.end);
+    let start = centred
+        .start
+        .clamp(needed.start - CONTEXT_FRAMES, needed.start);
+    let end = centred.end.clamp(needed.end, needed.end + CONTEXT_FRAMES);
+    let unseen = model.map_or(i64::MIN, |model| model.next_frame);
+    Layout {
+        past: unseen.max(centred.start).min(start)..start,
+        present: start..end,
+    }
+}
+
+impl Model {
+    /// Starts from a rough shape, against which the levels of the first frames can be measured.
+    fn new(settled: &[Spectra], present: &[Spectra], next_frame: i64) -> Self {
+        let (channels, bins) = (present[0].spectra.len(), present[0].spectra[0].len());
+        let unrelated = Shape::new(Hermitian::diagonal(channels, bins, 1.0));
+        let mut rough = Covariance::new(channels, bins);
+        rough.add(settled, &levels(&unrelated, settled), &unrelated, 1.0);
+        rough.add(
+            present,
+            &levels(&unrelated, present),
+            &unrelated,
+            FIRST_ROUND_TRUST,
+        );
+        Self {
+            covariance: Covariance::new(channels, bins),
+            shape: rough.into_shape(),
+            next_frame,
         }
     }
+
+    fn frame_size(&self) -> usize {
+        2 * (self.shape.rest.bins() - 1)
+    }
+}
+
+fn levels(shape: &Shape, frames: &[Spectra]) -> Vec<Levels> {
+    frames.iter().map(|frame| shape.levels(frame)).collect()
 }

@@ -1,7 +1,7 @@
 //! The model of the frames around a gap: the inverse covariance of each frame and bin.
 
-use super::scene::Frame;
 use super::shape::{Levels, Shape};
+use super::signal::Spectra;
 use crate::dsp::fft::Complex32;
 use crate::dsp::hermitian::{Row, add_conjugate_product, add_product, scale};
 
@@ -35,7 +35,7 @@ struct Gains {
 impl<'a> Precision<'a> {
     /// The precision of consecutive frames. Until they are `estimated`, their gaps hold zeros,
     /// which say nothing about how the level splits between the main direction and the rest.
-    pub fn new(shape: &'a Shape, frames: &[Frame], levels: &[Levels], estimated: bool) -> Self {
+    pub fn new(shape: &'a Shape, frames: &[Spectra], levels: &[Levels], estimated: bool) -> Self {
         let peak = levels
             .iter()
             .flat_map(|levels| &levels.mean)

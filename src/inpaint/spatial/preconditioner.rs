@@ -4,15 +4,17 @@
 //! Each gap is solved on its own from both of its edges, which settles the seams and the spectrum.
 //! Channels that are lost at the same time are also solved together, which settles what they share.
 
-use std::f32::consts::PI;
+use std::f64::consts::PI;
 use std::ops::Range;
 
+use rustfft::num_complex::Complex64;
+
 use super::precision::Precision;
-use super::scene::{Frame, Stft, sine_window};
-use super::solver::{Gap, add_windowed};
-use crate::dsp::fft::{Complex32, RealFft, fast_size};
+use super::signal::{Spectra, Unknowns, share};
+use crate::dsp::fft::Complex32;
 use crate::dsp::hermitian::{Hermitian, Row, add_conjugate_product, add_product};
-use crate::dsp::spans;
+use crate::dsp::stft::Stft;
+use crate::dsp::{spans, window};
 
 /// The share of a spectrum's peak below which single-precision FFTs leave only rounding error.
 const ROUNDING_SHARE: f32 = 1e-7;
@@ -29,8 +31,13 @@ pub struct Preconditioner {
 }
 
 impl Preconditioner {
-    pub fn new(gaps: &[Gap], frames: &[Frame], precision: &Precision, stft: &mut Stft) -> Self {
-        let (size, hop) = (stft.size(), stft.hop());
+    pub fn new(
+        gaps: &[Unknowns],
+        frames: &[Spectra],
+        precision: &Precision,
+        stft: &mut Stft,
+    ) -> Self {
+        let (size, hop) = (stft.size(), stft.size() / 2);
         let mut steady = Steady {
             frames,
             precision,
@@ -100,7 +107,8 @@ fn tapered_blocks(span: &Range<usize>, longest: usize) -> Vec<(Range<usize>, &'s
 }
 
 /// Each set of gaps that are open at one time, and the span that they all cover.
-fn simultaneous(gaps: &[Gap]) -> Vec<(Vec<&Gap>, Range<usize>)> {
+fn simultaneous(gaps: &[Unknowns]) -> Vec<(Vec<&Unknowns>, Range<usize>)> {
+    let members: Vec<_> = gaps.chunk_by(|a, b| a.member == b.member).collect();
     let mut edges: Vec<usize> = gaps
         .iter()
         .flat_map(|gap| [gap.span.start, gap.span.end])
@@ -108,7 +116,9 @@ fn simultaneous(gaps: &[Gap]) -> Vec<(Vec<&Gap>, Range<usize>)> {
     edges.sort_unstable();
     edges.dedup();
     let open_at = |at: usize| {
-        let open: Vec<_> = gaps.iter().filter(|gap| gap.span.contains(&at)).collect();
+        let next = (members.iter())
+            .filter_map(|own| own.get(own.partition_point(|gap| gap.span.end <= at)));
+        let open: Vec<_> = next.filter(|gap| gap.span.start <= at).collect();
         let shared = (open.iter()).try_fold(0..usize::MAX, |shared, gap| {
             spans::overlap(&shared, &gap.span)
         })?;
@@ -119,13 +129,18 @@ fn simultaneous(gaps: &[Gap]) -> Vec<(Vec<&Gap>, Range<usize>)> {
 
 /// The autocorrelation of the sine window, from one at no lag.
 fn window_overlap(size: usize) -> Vec<f32> {
-    let at = |shift: f32| (1.0 - shift) * (PI * shift).cos() + (PI * shift).sin() / PI;
-    (0..size).map(|lag| at(lag as f32 / size as f32)).collect()
+    let (step, mut phase) = (Complex64::cis(PI / size as f64), Complex64::ONE);
+    let at = |lag: usize| {
+        let value = (1.0 - lag as f64 / size as f64) * phase.re + phase.im / PI;
+        phase *= step;
+        value as f32
+    };
+    (0..size).map(at).collect()
 }
 
 /// The equations over a block, as they would be if the precision did not change during it.
 struct Steady<'a> {
-    frames: &'a [Frame],
+    frames: &'a [Spectra],
     precision: &'a Precision<'a>,
     stft: &'a mut Stft,
     overlap: Vec<f32>,
@@ -139,25 +154,33 @@ impl Steady<'_> {
         members: &[usize],
         block: &Range<usize>,
         window_size: usize,
-        transform: &mut Transform,
+        transform: &mut Stft,
     ) -> Hermitian {
         let stft = &mut *self.stft;
-        let per_sample = stft.hop() as f32 / block.len() as f32;
+        let per_sample = (stft.size() / 2) as f32 / block.len() as f32;
         let weights: Vec<_> = (self.frames.iter().enumerate())
             .filter(|(_, frame)| frame.start < block.end && block.start < frame.start + stft.size())
             .map(|(index, frame)| {
                 (
                     index,
-                    per_sample * stft.share(std::slice::from_ref(block), frame.start),
+                    per_sample
+                        * share(
+                            std::slice::from_ref(block),
+                            frame.start..frame.start + stft.size(),
+                        ),
                 )
             })
             .collect();
         let entry = self.precision.sum_over(&weights);
         let mut overlap = window_overlap(window_size);
         overlap.truncate(stft.size());
-        let Transform { fft, samples } = transform;
+        let Stft {
+            fft,
+            frame: samples,
+            ..
+        } = transform;
         let mut matrix = Hermitian::from_fn(members.len(), |i, j| {
-            let response = &mut stft.samples;
+            let response = &mut stft.frame;
             stft.fft
                 .inverse(&mut entry(members[i], members[j]), response);
             samples.fill(0.0);
@@ -179,108 +202,75 @@ impl Steady<'_> {
     }
 }
 
-/// A block's FFT and room for its samples.
-struct Transform {
-    fft: RealFft,
-    samples: Vec<f32>,
-}
-
-impl Transform {
-    fn new(least_size: usize) -> Self {
-        let fft = RealFft::new(fast_size(least_size));
-        Self {
-            samples: vec![0.0; fft.size()],
-            fft,
-        }
-    }
-
-    fn row(&self) -> Row {
-        vec![Complex32::ZERO; self.fft.bins()]
-    }
-
-    fn analyse(&mut self, taper: &[f32], source: &[f32], spectrum: &mut [Complex32]) {
-        self.samples.fill(0.0);
-        add_windowed(&mut self.samples, taper, source);
-        self.fft.forward(&mut self.samples, spectrum);
-    }
-
-    fn add_to(&mut self, target: &mut [f32], taper: &[f32], spectrum: &mut [Complex32]) {
-        self.fft.inverse(spectrum, &mut self.samples);
-        add_windowed(target, taper, &self.samples);
-    }
-
-    /// The causal filter whose power is one over `precision`, from the cepstrum. It makes up for
-    /// the gain of a forward and an inverse transform.
-    fn minimum_phase(&mut self, precision: &[Complex32]) -> Row {
-        let (size, scale) = (self.fft.size(), (self.fft.size() as f32).recip());
-        let floor = precision
-            .iter()
-            .map(|value| ROUNDING_SHARE * value.re)
-            .fold(0.0, f32::max);
-        let mut filter: Row = (precision.iter())
-            .map(|value| (-scale * value.re.max(floor).ln()).into())
-            .collect();
-        self.fft.inverse(&mut filter, &mut self.samples);
-        self.samples[0] *= 0.5;
-        self.samples[size / 2] *= 0.5;
-        self.samples[size / 2 + 1..].fill(0.0);
-        self.fft.forward(&mut self.samples, &mut filter);
-        filter
-            .iter()
-            .map(|logarithm| scale * logarithm.exp())
-            .collect()
-    }
+/// The causal filter whose power is one over `precision`, from the cepstrum. It makes up for the
+/// gain of a forward and an inverse transform.
+fn minimum_phase(Stft { fft, frame, .. }: &mut Stft, precision: &[Complex32]) -> Row {
+    let (size, scale) = (fft.size(), (fft.size() as f32).recip());
+    let floor = ROUNDING_SHARE * precision.iter().fold(0.0, |most, value| value.re.max(most));
+    let mut filter: Row = (precision.iter())
+        .map(|value| (-scale * value.re.max(floor).ln()).into())
+        .collect();
+    fft.inverse(&mut filter, frame);
+    frame[0] *= 0.5;
+    frame[size / 2] *= 0.5;
+    frame[size / 2 + 1..].fill(0.0);
+    fft.forward(frame, &mut filter);
+    filter
+        .iter()
+        .map(|logarithm| scale * logarithm.exp())
+        .collect()
 }
 
 /// A block of one gap. Next to one edge, the inverse of a Toeplitz matrix is `L Lᵀ`, where `L` is
 /// the minimum-phase filter that runs away from that edge (the Wiener-Hopf factorisation).
 struct Single {
-    offset: usize,
-    /// Each taper, and the spectrum of its `L`.
-    passes: Vec<(Vec<f32>, Row)>,
-    transform: Transform,
+    indices: Range<usize>,
+    /// The transform under each taper, and the spectrum of its `L`.
+    passes: Vec<(Stft, Row)>,
     scratch: [Row; 2],
 }
 
 impl Single {
-    fn new(gap: &Gap, block: Range<usize>, tapers: &[Taper], steady: &mut Steady) -> Self {
+    fn new(gap: &Unknowns, block: Range<usize>, tapers: &[Taper], steady: &mut Steady) -> Self {
         let len = block.len();
-        let window = sine_window(if tapers == [Taper::Whole] {
+        let window = window::sine(if tapers == [Taper::Whole] {
             len
         } else {
             2 * len
         });
-        let mut transform = Transform::new(2 * len);
+        let mut transform = Stft::padded(Vec::new(), 2 * len);
         let precision = steady.matrix(&[gap.member], &block, window.len(), &mut transform);
-        let forwards = transform.minimum_phase(precision.entry(0, 0));
-        let passes = tapers.iter().map(|taper| match taper {
-            Taper::Falling => (window[len..].to_vec(), forwards.clone()),
-            Taper::Whole => (window.clone(), forwards.clone()),
-            Taper::Rising => (
-                window[..len].to_vec(),
-                forwards.iter().map(Complex32::conj).collect(),
-            ),
+        let forwards = minimum_phase(&mut transform, precision.entry(0, 0));
+        let passes = tapers.iter().map(|taper| {
+            let (taper, filter) = match taper {
+                Taper::Falling => (&window[len..], forwards.clone()),
+                Taper::Whole => (&window[..], forwards.clone()),
+                Taper::Rising => (
+                    &window[..len],
+                    forwards.iter().map(Complex32::conj).collect(),
+                ),
+            };
+            (Stft::padded(taper.to_vec(), 2 * len), filter)
         });
         Self {
-            offset: gap.unknowns(&block).start,
+            indices: gap.indices(&block),
             passes: passes.collect(),
-            scratch: [transform.row(), transform.row()],
-            transform,
+            scratch: [transform.zeros(), transform.zeros()],
         }
     }
 
     fn add(&mut self, slope: &[f32], guess: &mut [f32]) {
-        let (transform, [spectrum, product]) = (&mut self.transform, &mut self.scratch);
-        for (taper, filter) in &self.passes {
-            transform.analyse(taper, &slope[self.offset..], spectrum);
+        let [spectrum, product] = &mut self.scratch;
+        for (stft, filter) in &mut self.passes {
+            stft.analyse(&slope[self.indices.clone()], spectrum);
             product.fill(Complex32::ZERO);
             add_conjugate_product(product, filter, spectrum);
-            transform.fft.inverse(product, &mut transform.samples);
-            transform.samples[taper.len()..].fill(0.0);
-            transform.fft.forward(&mut transform.samples, spectrum);
+            stft.fft.inverse(product, &mut stft.frame);
+            stft.frame[self.indices.len()..].fill(0.0);
+            stft.fft.forward(&mut stft.frame, spectrum);
             product.fill(Complex32::ZERO);
             add_product(product, filter, spectrum);
-            transform.add_to(&mut guess[self.offset..], taper, product);
+            stft.add(product, &mut guess[self.indices.clone()], 0);
         }
     }
 }
@@ -290,43 +280,37 @@ struct Joint {
     /// Where the block of each channel starts among the unknowns.
     offsets: Vec<usize>,
     inverse: Hermitian,
-    taper: Vec<f32>,
-    transform: Transform,
+    stft: Stft,
     spectra: Vec<Row>,
     product: Row,
 }
 
 impl Joint {
-    fn new(gaps: &[&Gap], block: Range<usize>, steady: &mut Steady) -> Self {
-        let mut transform = Transform::new(block.len() * 3 / 2);
+    fn new(gaps: &[&Unknowns], block: Range<usize>, steady: &mut Steady) -> Self {
+        let mut stft = Stft::padded(window::sine(block.len()), block.len() * 3 / 2);
         let members: Vec<usize> = gaps.iter().map(|gap| gap.member).collect();
-        let mut inverse = steady.matrix(&members, &block, block.len(), &mut transform);
+        let mut inverse = steady.matrix(&members, &block, block.len(), &mut stft);
         inverse.load_diagonal(JOINT_RIDGE, 0.0);
         inverse.invert();
-        let gain = (JOINT_WEIGHT / transform.fft.size() as f32).sqrt();
+        let gain = (JOINT_WEIGHT / stft.size() as f32).sqrt();
+        stft.window.iter_mut().for_each(|weight| *weight *= gain);
         Self {
-            offsets: gaps.iter().map(|gap| gap.unknowns(&block).start).collect(),
+            offsets: gaps.iter().map(|gap| gap.indices(&block).start).collect(),
             inverse,
-            taper: sine_window(block.len())
-                .iter()
-                .map(|window| gain * window)
-                .collect(),
-            spectra: vec![transform.row(); gaps.len()],
-            product: transform.row(),
-            transform,
+            spectra: vec![stft.zeros(); gaps.len()],
+            product: stft.zeros(),
+            stft,
         }
     }
 
     fn add(&mut self, slope: &[f32], guess: &mut [f32]) {
         for (&offset, spectrum) in self.offsets.iter().zip(&mut self.spectra) {
-            self.transform
-                .analyse(&self.taper, &slope[offset..], spectrum);
+            self.stft.analyse(&slope[offset..], spectrum);
         }
         for (line, &offset) in self.offsets.iter().enumerate() {
             self.inverse
                 .line_times(line, &self.spectra, &mut self.product);
-            self.transform
-                .add_to(&mut guess[offset..], &self.taper, &mut self.product);
+            self.stft.add(&mut self.product, &mut guess[offset..], 0);
         }
     }
 }

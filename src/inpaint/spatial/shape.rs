@@ -1,6 +1,6 @@
 //! How the channels of a group vary together in each bin, whatever the level of the sound.
 
-use super::scene::Frame;
+use super::signal::Spectra;
 use crate::dsp::fft::Complex32;
 use crate::dsp::hermitian::{Hermitian, Row, add_conjugate_product, scale};
 
@@ -60,7 +60,7 @@ impl Shape {
     }
 
     /// How loud a frame is in each bin.
-    pub fn levels(&self, frame: &Frame) -> Levels {
+    pub fn levels(&self, frame: &Spectra) -> Levels {
         let mut along = vec![Complex32::ZERO; self.rest.bins()];
         for (main, spectrum) in self.main.iter().zip(&frame.spectra) {
             add_conjugate_product(&mut along, main, spectrum);

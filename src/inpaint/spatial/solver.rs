@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use super::precision::Precision;
 use super::preconditioner::Preconditioner;
-use super::scene::{Frame, Scene, Stft};
+use super::signal::{Signal, Spectra, Unknowns};
 use crate::dsp::hermitian::Row;
-use crate::dsp::spans;
-use crate::inpaint::Cancel;
+use crate::dsp::stft::Stft;
+use crate::dsp::{add_scaled, spans};
+use crate::inpaint::excerpt::Cancel;
 
 /// The solve ends when the remaining cost is this much for each unknown. What no model can
 /// predict costs about two.
@@ -18,26 +19,9 @@ const TOLERANCE: f32 = 1e-3;
 /// Bounds the time where most channels are lost at once.
 const MOST_STEPS: usize = 16;
 
-/// A run of lost samples in one member.
-pub struct Gap {
-    pub member: usize,
-    /// In the scene.
-    pub span: Range<usize>,
-    /// Where its first sample lies among the unknowns.
-    pub offset: usize,
-}
-
-impl Gap {
-    /// Where a part of the span lies among the unknowns.
-    pub fn unknowns(&self, part: &Range<usize>) -> Range<usize> {
-        let start = self.offset + (part.start - self.span.start);
-        start..start + part.len()
-    }
-}
-
 /// The lost samples under a run of frames.
 pub struct Solver {
-    gaps: Vec<Gap>,
+    gaps: Vec<Unknowns>,
     unknowns: usize,
     frames: Vec<Damage>,
 }
@@ -46,34 +30,33 @@ pub struct Solver {
 struct Damage {
     /// The members that have any.
     members: Vec<usize>,
-    /// For every member, runs of them: in the frame, and among the unknowns.
-    runs: Vec<Vec<(Range<usize>, Range<usize>)>>,
+    /// For every member, runs of them: their offset in the frame, and their place among the unknowns.
+    runs: Vec<Vec<(usize, Range<usize>)>>,
 }
 
 impl Solver {
-    pub fn new(scene: &Scene, frames: &[Frame], size: usize) -> Self {
+    pub fn new(signal: &Signal, frames: &[Spectra], size: usize) -> Self {
         let covered = frames[0].start..frames[frames.len() - 1].start + size;
         let (mut gaps, mut unknowns) = (Vec::new(), 0);
-        for (member, lost) in scene.lost.iter().enumerate() {
+        for (member, lost) in signal.lost.iter().enumerate() {
             for span in lost
                 .iter()
                 .filter_map(|span| spans::overlap(span, &covered))
             {
                 let offset = unknowns;
                 unknowns += span.len();
-                gaps.push(Gap {
+                gaps.push(Unknowns {
                     member,
                     span,
                     offset,
                 });
             }
         }
-        let damage = |&Frame { start, .. }: &Frame| {
-            let mut runs = vec![Vec::new(); scene.lost.len()];
+        let damage = |&Spectra { start, .. }: &Spectra| {
+            let mut runs = vec![Vec::new(); signal.lost.len()];
             for gap in &gaps {
                 if let Some(part) = spans::overlap(&gap.span, &(start..start + size)) {
-                    runs[gap.member]
-                        .push((part.start - start..part.end - start, gap.unknowns(&part)));
+                    runs[gap.member].push((part.start - start, gap.indices(&part)));
                 }
             }
             let members = (0..runs.len())
@@ -89,11 +72,11 @@ impl Solver {
         }
     }
 
-    /// Moves the lost samples of `scene` to their best values, and updates `frames` to match.
+    /// Moves the lost samples of `signal` to their best values, and updates `frames` to match.
     pub fn improve(
         &self,
-        scene: &mut Scene,
-        frames: &mut [Frame],
+        signal: &mut Signal,
+        frames: &mut [Spectra],
         precision: &Precision,
         stft: &mut Stft,
         cancel: &Cancel,
@@ -102,12 +85,12 @@ impl Solver {
         let mut operator = Operator {
             damage: &self.frames,
             precision,
-            scratch: [stft.row(), stft.row()],
+            scratch: [stft.zeros(), stft.zeros()],
             stft,
         };
         let [mut slope, mut guess, mut direction, mut bend, mut change] =
             [(); 5].map(|()| vec![0.0; self.unknowns]);
-        let everyone: Vec<usize> = (0..scene.samples.len()).collect();
+        let everyone: Vec<usize> = (0..signal.samples.len()).collect();
         for (index, frame) in frames.iter().enumerate() {
             operator.add_slope(index, &frame.spectra, &everyone, &mut slope);
         }
@@ -129,17 +112,17 @@ impl Solver {
             if !(step.is_finite() && step > 0.0) {
                 break;
             }
-            subtract(&mut change, step, &direction);
-            subtract(&mut slope, step, &bend);
+            add_scaled(&mut change, -step, &direction);
+            add_scaled(&mut slope, -step, &bend);
         }
         for gap in &self.gaps {
-            let samples = &mut scene.samples[gap.member][gap.span.clone()];
-            subtract(samples, -1.0, &change[gap.offset..]);
+            let samples = &mut signal.samples[gap.member][gap.span.clone()];
+            add_scaled(samples, 1.0, &change[gap.offset..]);
         }
         for (frame, damage) in frames.iter_mut().zip(&self.frames) {
             for &member in &damage.members {
                 stft.analyse(
-                    &scene.samples[member][frame.start..],
+                    &signal.samples[member][frame.start..],
                     &mut frame.spectra[member],
                 );
             }
@@ -160,21 +143,10 @@ impl Operator<'_> {
     fn apply(&mut self, unknowns: &[f32], spectra: &mut [Row], slope: &mut [f32]) {
         slope.fill(0.0);
         for (index, damage) in self.damage.iter().enumerate() {
-            let Stft {
-                fft,
-                window,
-                samples,
-            } = self.stft;
             for &member in &damage.members {
-                samples.fill(0.0);
-                for (run, source) in &damage.runs[member] {
-                    add_windowed(
-                        &mut samples[run.clone()],
-                        &window[run.clone()],
-                        &unknowns[source.clone()],
-                    );
-                }
-                fft.forward(samples, &mut spectra[member]);
+                let runs = damage.runs[member].iter();
+                let runs = runs.map(|(offset, source)| (*offset, &unknowns[source.clone()]));
+                self.stft.analyse_runs(runs, &mut spectra[member]);
             }
             self.add_slope(index, spectra, &damage.members, slope);
         }
@@ -182,25 +154,14 @@ impl Operator<'_> {
 
     /// Adds one frame's part of the slope. Only the `inputs` of its `spectra` are not zero.
     fn add_slope(&mut self, index: usize, spectra: &[Row], inputs: &[usize], slope: &mut [f32]) {
-        let (
-            damage,
-            Stft {
-                fft,
-                window,
-                samples,
-            },
-        ) = (&self.damage[index], &mut *self.stft);
+        let (damage, stft) = (&self.damage[index], &mut *self.stft);
         if damage.members.is_empty() {
             return;
         }
         let deliver = |member: usize, product: &mut Row| {
-            fft.inverse(product, samples);
-            for (run, target) in &damage.runs[member] {
-                add_windowed(
-                    &mut slope[target.clone()],
-                    &window[run.clone()],
-                    &samples[run.clone()],
-                );
+            stft.fft.inverse(product, &mut stft.frame);
+            for (offset, target) in &damage.runs[member] {
+                stft.add_run(*offset, &mut slope[target.clone()]);
             }
         };
         let channels = [inputs, &damage.members];
@@ -208,22 +169,8 @@ impl Operator<'_> {
     }
 }
 
-/// Adds `window` times `source` to `target`.
-pub fn add_windowed(target: &mut [f32], window: &[f32], source: &[f32]) {
-    for ((target, window), source) in target.iter_mut().zip(window).zip(source) {
-        *target += window * source;
-    }
-}
-
-fn subtract(target: &mut [f32], gain: f32, source: &[f32]) {
-    for (target, source) in target.iter_mut().zip(source) {
-        *target -= gain * source;
-    }
-}
-
+/// In double precision, since the terms span a wider range than `f32` holds.
 fn dot(a: &[f32], b: &[f32]) -> f64 {
-    a.iter()
-        .zip(b)
-        .map(|(&a, &b)| f64::from(a) * f64::from(b))
-        .sum()
+    let products = a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b));
+    products.fold(0.0, f64::algebraic_add)
 }

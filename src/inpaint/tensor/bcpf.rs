@@ -5,8 +5,8 @@ use super::Model;
 use super::cp::{Factors, Moments, fit_frames, row_squares, set_rows};
 use super::data::Tensor;
 use crate::dsp::matrix::Matrix;
-use crate::dsp::{add_scaled, dot_f32 as dot};
-use crate::inpaint::Cancel;
+use crate::dsp::{add_scaled, dot};
+use crate::inpaint::excerpt::Cancel;
 
 /// The shape and rate of the Gamma priors, small enough to say nothing.
 const VAGUE_PRIOR: f32 = 1e-6;

@@ -1,10 +1,8 @@
 //! The CP model, a sum of rank-one tensors, as CP-WOPT and BCPF share it.
 
-use pulp::Arch;
-
 use super::data::{Run, Tensor};
 use crate::dsp::matrix::Matrix;
-use crate::dsp::{add_scaled, dot_f32 as dot};
+use crate::dsp::{add_scaled, dot, vectorised};
 
 /// Components that a model starts with. 64 gain under 0.1 dB on frames as short as ours.
 pub const RANK: usize = 48;
@@ -134,7 +132,7 @@ impl Moments {
         let (before, through) = (&self.running[run.start], &self.running[run.end]);
         let ends = through.values.iter().zip(&before.values);
         let terms = sum.values.iter_mut().zip(&other.values).zip(ends);
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for ((sum, other), (through, before)) in terms {

@@ -9,8 +9,8 @@ use super::Model;
 use super::cp::{Factors, Moments, RANK, fit_frames, row_squares};
 use super::data::Tensor;
 use crate::dsp::matrix::{Matrix, multiply};
-use crate::dsp::{add_scaled, dot_f32 as dot};
-use crate::inpaint::Cancel;
+use crate::dsp::{add_scaled, dot};
+use crate::inpaint::excerpt::Cancel;
 
 /// The ridge for one frame. Without it, components grow without bound in what is missing.
 const RIDGE: f32 = 0.03;

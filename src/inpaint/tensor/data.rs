@@ -20,9 +20,9 @@ impl Run {
     }
 }
 
-/// A few milliseconds of every channel.
+/// One frame: a few milliseconds of every channel.
 #[derive(Clone, Debug)]
-pub struct Frame {
+pub struct Slice {
     /// One channel after another, with zeros where nothing is known.
     pub values: Vec<f32>,
     pub known: Vec<Run>,
@@ -39,7 +39,7 @@ pub struct Tensor {
     /// Samples in a frame.
     pub samples: usize,
     pub channels: usize,
-    /// A row for each frame, laid out as [`Frame::values`].
+    /// A row for each frame, laid out as [`Slice::values`].
     pub values: Matrix,
     /// One where `values` is known, and zero elsewhere.
     pub weights: Matrix,
@@ -48,7 +48,7 @@ pub struct Tensor {
 
 impl Tensor {
     /// Stacks at least one frame, and divides each channel by its level.
-    pub fn new(frames: &[&Frame], levels: &[f32]) -> Self {
+    pub fn new(frames: &[&Slice], levels: &[f32]) -> Self {
         let (width, channels) = (frames[0].values.len(), levels.len());
         let samples = width / channels;
         let mut values = Matrix::zeros(frames.len(), width);

@@ -1,14 +1,13 @@
 //! Cuts an excerpt into frames, chooses those to learn from, and puts estimates back.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::f32::consts::PI;
 use std::ops::Range;
 
-use super::data::{Frame, Run};
-use crate::dsp::dot_f32 as dot;
+use super::data::{Run, Slice};
+use crate::dsp::dot;
 use crate::dsp::matrix::Matrix;
-use crate::dsp::spans;
-use crate::inpaint::{Excerpt, Track};
+use crate::dsp::{spans, window};
+use crate::inpaint::excerpt::{Alignment, Excerpt, Track};
 
 /// Frames that each lost channel is learned from: about five for each entry of a frame.
 const CONTEXT_FRAMES: usize = 700;
@@ -27,12 +26,12 @@ pub struct Grid {
 
 impl Grid {
     /// A grid that follows each channel's delay.
-    pub fn new(excerpt: &Excerpt, samples: usize, delays: &[isize]) -> Self {
+    pub fn new(excerpt: &Excerpt, samples: usize, alignments: &[Alignment]) -> Self {
         Self {
             samples,
-            offsets: delays
+            offsets: alignments
                 .iter()
-                .map(|&delay| delay as i64 - excerpt.origin)
+                .map(|alignment| alignment.delay - excerpt.origin)
                 .collect(),
             reliable: excerpt.tracks.iter().map(Track::reliable).collect(),
         }
@@ -72,10 +71,7 @@ impl Grid {
     ) -> impl Iterator<Item = (Run, Range<usize>)> {
         let start = number * self.hop() + self.offsets[channel];
         let inside = start.max(0) as usize..(start + self.samples as i64).max(0) as usize;
-        let first = spans.partition_point(|span| span.end <= inside.start);
-        let parts = spans[first..]
-            .iter()
-            .map_while(move |span| spans::overlap(span, &inside));
+        let parts = spans::within(spans, inside);
         parts.map(move |part| {
             let [start, end] = [part.start, part.end].map(|index| (index as i64 - start) as usize);
             (
@@ -90,7 +86,7 @@ impl Grid {
     }
 
     /// A frame's reliable samples.
-    pub fn read(&self, excerpt: &Excerpt, number: i64) -> Frame {
+    pub fn read(&self, excerpt: &Excerpt, number: i64) -> Slice {
         let mut values = vec![0.0; excerpt.tracks.len() * self.samples];
         let mut known = Vec::with_capacity(excerpt.tracks.len());
         for (channel, track) in excerpt.tracks.iter().enumerate() {
@@ -99,14 +95,12 @@ impl Grid {
                 known.push(run);
             }
         }
-        Frame { values, known }
+        Slice { values, known }
     }
 
     /// Adds the first rows of `estimates` to the wanted samples, under windows that sum to one.
     pub fn add(&self, excerpt: &mut Excerpt, numbers: &[i64], estimates: &Matrix, levels: &[f32]) {
-        let window: Vec<f32> = (0..self.samples)
-            .map(|n| (PI * (n as f32 + 0.5) / self.samples as f32).sin().powi(2))
-            .collect();
+        let window = window::hann(self.samples);
         for (channel, track) in excerpt.tracks.iter_mut().enumerate() {
             for (row, &number) in numbers.iter().enumerate() {
                 for (run, part) in self.clip(number, channel, &track.wanted) {
@@ -134,7 +128,7 @@ impl Grid {
 /// Frames to learn from, by number. They do not overlap, and outlast the excerpts they came
 /// from, so that a channel's relation to the others is known however long it is lost.
 #[derive(Default)]
-pub struct Archive(BTreeMap<i64, Frame>);
+pub struct Archive(BTreeMap<i64, Slice>);
 
 impl Archive {
     /// Takes in the frames that lie wholly inside the excerpt.
@@ -150,11 +144,11 @@ impl Archive {
     }
 
     /// For each of `channels`, the frames nearest to `centre` that relate it to another.
-    pub fn nearest(&self, centre: i64, channels: &[usize]) -> Vec<(i64, &Frame)> {
+    pub fn nearest(&self, centre: i64, channels: &[usize]) -> Vec<(i64, &Slice)> {
         let mut chosen = BTreeSet::new();
         for &channel in channels {
             let useful =
-                |(&number, frame): (&i64, &Frame)| relates(frame, channel).then_some(number);
+                |(&number, frame): (&i64, &Slice)| relates(frame, channel).then_some(number);
             let before = self
                 .0
                 .range(..centre)
@@ -192,13 +186,13 @@ impl Archive {
 }
 
 /// Whether a frame holds some of this channel and some of another.
-fn relates(frame: &Frame, channel: usize) -> bool {
+fn relates(frame: &Slice, channel: usize) -> bool {
     let channels = || frame.known.iter().map(|run| run.channel);
     channels().any(|other| other == channel) && channels().any(|other| other != channel)
 }
 
 /// Each channel's RMS over the known samples. Dividing by it gives all channels an equal say.
-pub fn levels(frames: &[&Frame], channels: usize) -> Vec<f32> {
+pub fn levels(frames: &[&Slice], channels: usize) -> Vec<f32> {
     let mut sums = vec![(0.0, 0); channels];
     for frame in frames {
         for run in &frame.known {

@@ -3,7 +3,7 @@
 
 use super::data::Tensor;
 use crate::dsp::matrix::{Matrix, Mode};
-use crate::inpaint::Cancel;
+use crate::inpaint::excerpt::Cancel;
 
 /// The weight of the sample and channel unfoldings against the frames' one. Only that one sees
 /// how channels and samples vary together.

@@ -3,7 +3,6 @@
 //! The frames that hold a gap are completed block by block, each from a fixed number of frames
 //! nearby. So the cost is linear in samples, and the model follows the audio as it changes.
 
-mod align;
 mod bcpf;
 mod cp;
 mod cp_wopt;
@@ -15,15 +14,11 @@ mod pursuit;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
-use super::{Cancel, Excerpt, Method, Track};
+use super::excerpt::{Alignment, Cancel, Excerpt};
+use super::method::Completion;
 use crate::dsp::matrix::Matrix;
-use data::{Frame, Tensor};
+use data::{Slice, Tensor};
 use framing::{Archive, Grid};
-
-/// How much audio before a gap the tensor holds, in milliseconds.
-pub const PAST_MS: f32 = 2000.0;
 
 /// Samples of all channels in a frame. Larger frames cost more and need more audio to learn from.
 const FRAME_ENTRIES: usize = 144;
@@ -33,9 +28,6 @@ const BLOCK_FRAMES: i64 = 480;
 
 /// A model learns again once it is this many overlapping frames behind.
 const STALE_FRAMES: u64 = 300;
-
-/// How often the delays between channels are measured, as sources move.
-const ALIGNMENT_INTERVAL_MS: f32 = 2000.0;
 
 /// What is learned from some frames and completes others.
 trait Model: Send {
@@ -48,6 +40,7 @@ trait Model: Send {
 
 /// A model with the circumstances of its last learning.
 struct Learned {
+    kind: Completion,
     model: Box<dyn Model>,
     levels: Vec<f32>,
     /// The number of the frame about which it learned.
@@ -56,31 +49,22 @@ struct Learned {
 
 /// The model that one solve hands to the next.
 #[derive(Default)]
-pub struct Memory {
-    method: Method,
-    /// Each channel's delay in samples.
-    delays: Vec<isize>,
-    /// When to measure them again, on the timeline of [`Excerpt::origin`].
-    next_alignment: i64,
+pub struct State {
     archive: Archive,
     learned: Option<Learned>,
 }
 
-/// Rebuilds the wanted spans of all tracks together.
-pub fn complete(excerpt: &mut Excerpt, method: Method, memory: &mut Memory, cancel: &Cancel) {
-    let firsts = excerpt
-        .tracks
-        .iter()
-        .filter_map(|track| track.wanted.first());
-    let Some(first_wanted) = firsts.map(|span| span.start).min() else {
-        return;
-    };
-    if memory.method != method {
-        (memory.method, memory.learned) = (method, None);
-    }
-    memory.align(excerpt, first_wanted);
-    let grid = Grid::new(excerpt, frame_samples(excerpt), &memory.delays);
-    memory.archive.absorb(excerpt, &grid);
+/// Rebuilds the wanted spans of an excerpt whose channels are all related, and has some.
+pub fn complete(
+    excerpt: &mut Excerpt,
+    alignments: &[Alignment],
+    kind: Completion,
+    state: &mut State,
+    cancel: &Cancel,
+) {
+    state.learned.take_if(|learned| learned.kind != kind);
+    let grid = Grid::new(excerpt, frame_samples(excerpt), alignments);
+    state.archive.absorb(excerpt, &grid);
     for track in &mut excerpt.tracks {
         for span in &track.wanted {
             track.samples[span.clone()].fill(0.0);
@@ -96,9 +80,9 @@ pub fn complete(excerpt: &mut Excerpt, method: Method, memory: &mut Memory, canc
         if cancel.is_requested() {
             return;
         }
-        memory.complete_block(excerpt, &grid, block, cancel);
+        state.complete_block(excerpt, &grid, block, kind, cancel);
     }
-    memory.archive.trim(last, excerpt.tracks.len());
+    state.archive.trim(last, excerpt.tracks.len());
 }
 
 /// Samples in a frame: never more than a CP model has components for.
@@ -109,30 +93,13 @@ fn frame_samples(excerpt: &Excerpt) -> usize {
         .min(cp::RANK)
 }
 
-impl Memory {
-    /// Measures the delays when that is due, and starts afresh if they have changed.
-    fn align(&mut self, excerpt: &Excerpt, first_wanted: usize) {
-        let now = excerpt.origin + first_wanted as i64;
-        // Starting afresh would forget a channel that only the archive still holds.
-        let is_mostly_heard = |track: &Track| {
-            track.reliable().iter().map(Range::len).sum::<usize>() >= excerpt.frames() / 4
-        };
-        let is_due = now >= self.next_alignment && excerpt.tracks.iter().all(is_mostly_heard);
-        if self.delays.is_empty() || is_due {
-            self.delays.resize(excerpt.tracks.len(), 0);
-            let delays = align::delays(excerpt, first_wanted, &self.delays);
-            if delays != self.delays {
-                (self.delays, self.archive, self.learned) = (delays, Archive::default(), None);
-            }
-            self.next_alignment = now + excerpt.rate.samples(ALIGNMENT_INTERVAL_MS) as i64;
-        }
-    }
-
+impl State {
     fn complete_block(
         &mut self,
         excerpt: &mut Excerpt,
         grid: &Grid,
         block: &[i64],
+        kind: Completion,
         cancel: &Cancel,
     ) {
         let channels = excerpt.tracks.len();
@@ -143,14 +110,14 @@ impl Memory {
         if nearest.is_empty() {
             return;
         }
-        let context: Vec<&Frame> = nearest.iter().map(|&(_, frame)| frame).collect();
+        let context: Vec<&Slice> = nearest.iter().map(|&(_, frame)| frame).collect();
         let targets: Vec<_> = block
             .iter()
             .map(|&number| grid.read(excerpt, number))
             .collect();
         let mut frames: Vec<_> = targets.iter().collect();
-        if self.method == Method::Halrtc {
-            // It has no model apart from the tensor, so context and targets are solved together.
+        let Some(blank) = new_model(kind, channels, grid.samples) else {
+            // HaLRTC has no model apart from the tensor, so context and targets are solved together.
             let others = nearest
                 .iter()
                 .filter(|(number, _)| block.binary_search(number).is_err());
@@ -158,17 +125,15 @@ impl Memory {
             let levels = framing::levels(&frames, channels);
             let estimates = halrtc::complete(&Tensor::new(&frames, &levels), cancel);
             return grid.add(excerpt, block, &estimates, &levels);
-        }
+        };
         let learned = match self.learned.take() {
             Some(learned) if learned.centre.abs_diff(centre) < STALE_FRAMES => learned,
             earlier => {
-                let mut model = earlier.map_or_else(
-                    || new_model(self.method, channels, grid.samples),
-                    |learned| learned.model,
-                );
+                let mut model = earlier.map_or(blank, |learned| learned.model);
                 let levels = framing::levels(&context, channels);
                 model.learn(&Tensor::new(&context, &levels), cancel);
                 Learned {
+                    kind,
                     model,
                     levels,
                     centre,
@@ -183,10 +148,11 @@ impl Memory {
     }
 }
 
-fn new_model(method: Method, channels: usize, samples: usize) -> Box<dyn Model> {
-    match method {
-        Method::CpWopt => Box::new(cp_wopt::CpWopt::new(channels, samples)),
-        Method::Bcpf => Box::new(bcpf::Bcpf::new(channels, samples)),
-        _ => Box::new(patches::Patches::default()),
+fn new_model(kind: Completion, channels: usize, samples: usize) -> Option<Box<dyn Model>> {
+    match kind {
+        Completion::Halrtc => None,
+        Completion::CpWopt => Some(Box::new(cp_wopt::CpWopt::new(channels, samples))),
+        Completion::Bcpf => Some(Box::new(bcpf::Bcpf::new(channels, samples))),
+        Completion::Patches => Some(Box::new(patches::Patches::default())),
     }
 }

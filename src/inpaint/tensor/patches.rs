@@ -3,14 +3,12 @@
 //!
 //! A patch is one frame, folded once more: channels by rows by the samples of a row.
 
-use pulp::Arch;
-
 use super::Model;
 use super::data::Tensor;
 use super::pursuit::Pursuit;
 use crate::dsp::matrix::{Matrix, Mode, normalise};
-use crate::dsp::{add_scaled, dot_f32 as dot};
-use crate::inpaint::Cancel;
+use crate::dsp::{add_scaled, dot, vectorised};
+use crate::inpaint::excerpt::Cancel;
 
 /// Rows of consecutive samples in a patch. More restrict the waveforms and gain nothing.
 const ROWS: usize = 2;
@@ -74,16 +72,13 @@ impl Patches {
 
     /// The sparse core of each patch, as a row.
     fn encode(&self, tensor: &Tensor) -> Matrix {
-        let mut pursuit = Pursuit::new(&self.dictionaries, &self.ridges);
+        let mut pursuit = Pursuit::new(&self.dictionaries, &self.ridges, tensor);
         let mut cores = Matrix::zeros(tensor.frames(), self.ridges.len());
-        for row in 0..tensor.frames() {
-            let code = Arch::new().dispatch(
+        for pattern in &tensor.patterns {
+            vectorised(
                 #[inline(always)]
-                || pursuit.encode(tensor, row),
+                || pursuit.encode(pattern, &mut cores),
             );
-            for (atom, amount) in code {
-                cores[(row, atom)] += amount;
-            }
         }
         cores
     }

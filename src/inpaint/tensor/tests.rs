@@ -1,12 +1,17 @@
+use std::ops::Range;
+
 use super::data::Run;
 use super::*;
 use crate::dsp::{SampleRate, spans};
+use crate::inpaint::mask::Mask;
+use crate::inpaint::method::Multichannel;
+use crate::inpaint::{Track, multichannel};
 
-const METHODS: [Method; 4] = [
-    Method::Halrtc,
-    Method::CpWopt,
-    Method::Bcpf,
-    Method::PatchTensor,
+const METHODS: [Completion; 4] = [
+    Completion::Halrtc,
+    Completion::CpWopt,
+    Completion::Bcpf,
+    Completion::Patches,
 ];
 
 /// Uniform noise with a variance of one.
@@ -26,7 +31,7 @@ pub fn low_rank(rank: usize, noise_level: f32) -> (Matrix, Tensor) {
     };
     let whole = factors.expand(&factor(300));
     let frames: Vec<_> = (0..whole.rows())
-        .map(|row| Frame {
+        .map(|row| Slice {
             values: (0..whole.columns())
                 .map(|entry| whole[(row, entry)] + noise_level * noise(&mut random))
                 .collect(),
@@ -49,11 +54,11 @@ pub fn low_rank(rank: usize, noise_level: f32) -> (Matrix, Tensor) {
 
 /// What a method reaches where the known entries determine the rest. CP-WOPT's ridge and
 /// 3DPB-TC's few atoms keep them from an exact fit.
-fn least_db(method: Method) -> f32 {
+fn least_db(method: Completion) -> f32 {
     match method {
-        Method::CpWopt => 20.0,
-        Method::PatchTensor => 13.0,
-        _ => 40.0,
+        Completion::CpWopt => 20.0,
+        Completion::Patches => 13.0,
+        Completion::Halrtc | Completion::Bcpf => 40.0,
     }
 }
 
@@ -69,17 +74,16 @@ fn each_method_recovers_a_low_rank_tensor() {
     let (whole, tensor) = low_rank(2, 0.0);
     let cancel = Cancel::default();
     for method in METHODS {
-        let estimate = match method {
-            Method::Halrtc => halrtc::complete(&tensor, &cancel),
-            _ => {
-                let mut model = new_model(method, tensor.channels, tensor.samples);
+        let estimate = match new_model(method, tensor.channels, tensor.samples) {
+            None => halrtc::complete(&tensor, &cancel),
+            Some(mut model) => {
                 model.learn(&tensor, &cancel);
                 model.complete(&tensor)
             }
         };
         let missing = (0..whole.values.len()).filter(|&at| tensor.weights.values[at] == 0.0);
         let sdr = sdr_db(missing.map(|at| (whole.values[at], estimate.values[at])));
-        assert!(sdr > least_db(method), "{method}: {sdr} dB");
+        assert!(sdr > least_db(method), "{method:?}: {sdr} dB");
     }
 }
 
@@ -102,12 +106,23 @@ fn microphones(length: usize, placements: &[(f32, usize)]) -> Vec<Vec<f32>> {
     placements.iter().map(heard).collect()
 }
 
+fn fill(excerpt: &mut Excerpt, kind: Completion, state: &mut multichannel::State) {
+    let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
+    multichannel::fill(
+        excerpt,
+        &masks,
+        Multichannel::Tensor(kind),
+        state,
+        &Cancel::default(),
+    );
+}
+
 /// Rebuilds `gap` of the first channel in pieces, from excerpts such as a stream hands over.
-fn stream(clean: &[Vec<f32>], hz: u32, gap: Range<usize>, method: Method) -> Vec<f32> {
+fn stream(clean: &[Vec<f32>], hz: u32, gap: Range<usize>, method: Completion) -> Vec<f32> {
     let rate = SampleRate::new(hz).unwrap();
-    let (mut output, mut memory) = (clean[0].clone(), Memory::default());
+    let (mut output, mut memory) = (clean[0].clone(), multichannel::State::default());
     output[gap.clone()].fill(0.0);
-    let [past, piece, ahead] = [PAST_MS, 210.0, 350.0].map(|ms| rate.samples(ms));
+    let [past, piece, ahead] = [multichannel::PAST_MS, 210.0, 350.0].map(|ms| rate.samples(ms));
     for start in gap.clone().step_by(piece) {
         let window = start.saturating_sub(past)..output.len().min(start + ahead);
         let local = |span: Range<usize>| -> Vec<_> {
@@ -131,7 +146,7 @@ fn stream(clean: &[Vec<f32>], hz: u32, gap: Range<usize>, method: Method) -> Vec
             tracks,
             origin,
         };
-        complete(&mut excerpt, method, &mut memory, &Cancel::default());
+        fill(&mut excerpt, method, &mut memory);
         output[window].copy_from_slice(&excerpt.tracks[0].samples);
     }
     output
@@ -148,7 +163,7 @@ fn an_inverted_delayed_and_quiet_neighbour_rebuilds_a_channel() {
         for method in METHODS {
             let output = stream(&clean, hz, gap.clone(), method);
             let sdr = sdr_db(gap.clone().map(|n| (clean[0][n], output[n])));
-            assert!(sdr > least_db(method), "{method} at {hz} Hz: {sdr} dB");
+            assert!(sdr > least_db(method), "{method:?} at {hz} Hz: {sdr} dB");
         }
     }
 }
@@ -163,7 +178,7 @@ fn a_channel_is_rebuilt_long_after_it_has_left_the_excerpt() {
             let sdr = sdr_db((start..start + 200).map(|n| (clean[0][n], output[n])));
             assert!(
                 sdr > least_db(method),
-                "{method} at sample {start}: {sdr} dB"
+                "{method:?} at sample {start}: {sdr} dB"
             );
         }
     }
@@ -192,19 +207,14 @@ fn any_mask_changes_only_wanted_samples_and_keeps_them_bounded() {
             origin: -random.i64(0..5000),
         };
         let mut after = before.clone();
-        complete(
-            &mut after,
-            method,
-            &mut Memory::default(),
-            &Cancel::default(),
-        );
+        fill(&mut after, method, &mut multichannel::State::default());
         for (after, before) in after.tracks.iter().zip(&before.tracks) {
             for span in before.reliable() {
                 assert_eq!(after.samples[span.clone()], before.samples[span]);
             }
             assert!(
                 after.samples.iter().all(|x| x.abs() <= 2.0 * level),
-                "{method}"
+                "{method:?}"
             );
         }
     }

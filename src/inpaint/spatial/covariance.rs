@@ -1,7 +1,7 @@
 //! Learns the channel covariance from frames, trusting each as far as it was recorded.
 
-use super::scene::Frame;
 use super::shape::{Levels, Shape};
+use super::signal::Spectra;
 use crate::dsp::fft::Complex32;
 use crate::dsp::hermitian::Hermitian;
 
@@ -17,13 +17,13 @@ const BORROWED_BINS: f32 = 6.0;
 
 /// A weighted sum of the outer products of frames.
 #[derive(Clone)]
-pub struct Evidence {
+pub struct Covariance {
     sum: Hermitian,
     weight: f32,
     squared_weight: f32,
 }
 
-impl Evidence {
+impl Covariance {
     pub fn new(channels: usize, bins: usize) -> Self {
         Self {
             sum: Hermitian::diagonal(channels, bins, 0.0),
@@ -34,7 +34,7 @@ impl Evidence {
 
     /// Adds consecutive frames, whose `levels` were measured against `shape`. Those with missing
     /// samples count `trust` times as much as they would once these have a good estimate.
-    pub fn add(&mut self, frames: &[Frame], levels: &[Levels], shape: &Shape, trust: f32) {
+    pub fn add(&mut self, frames: &[Spectra], levels: &[Levels], shape: &Shape, trust: f32) {
         let sounding: Vec<_> = (frames.iter().zip(levels))
             .filter(|(frame, _)| {
                 frame
@@ -71,7 +71,7 @@ impl Evidence {
         self.squared_weight *= kept * kept;
     }
 
-    fn add_frame(&mut self, frame: &Frame, levels: &[f32], shape: &Shape, weight: f32) {
+    fn add_frame(&mut self, frame: &Spectra, levels: &[f32], shape: &Shape, weight: f32) {
         // Dividing by the level to the power 3/4 lets loud frames count a little more than quiet
         // ones, which show the room's noise and not the source.
         let weights: Vec<f32> = (levels.iter())

@@ -3,6 +3,7 @@ use std::ops::Range;
 
 use super::*;
 use crate::dsp::SampleRate;
+use crate::inpaint::Track;
 
 const HZ: usize = 16_000;
 const GAP: Range<usize> = 32_000..33_600;
@@ -53,12 +54,19 @@ fn first_lost(channels: &[&[f32]]) -> Excerpt {
 }
 
 fn completed(mut excerpt: Excerpt) -> Excerpt {
-    complete(&mut excerpt, &mut Memory::default(), &Cancel::default());
+    let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
+    let (state, cancel) = (&mut State::default(), &Cancel::default());
+    fill(&mut excerpt, &masks, Multichannel::Spatial, state, cancel);
     excerpt
 }
 
+fn supported(excerpt: &Excerpt) -> Vec<Vec<Rebuilt>> {
+    let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
+    State::default().supported(excerpt, &masks)
+}
+
 fn is_supported(excerpt: &Excerpt) -> bool {
-    supported(excerpt, &mut Memory::default())[0][0]
+    !supported(excerpt)[0].is_empty()
 }
 
 fn sdr(clean: &[f32], repaired: &[f32]) -> f32 {
@@ -209,14 +217,15 @@ fn relations_show_through_a_loss_of_half_of_every_channel() {
             Track::with_gaps(samples, slots.map(|index| index * slot..(index + 1) * slot))
         });
         let intact = tracks[1].reliable();
-        let found = supported(&excerpt(tracks.to_vec()), &mut Memory::default());
-        for (span, &found) in tracks[0].wanted.iter().zip(&found[0]) {
+        let found = supported(&excerpt(tracks.to_vec()));
+        for span in &tracks[0].wanted {
+            let found = found[0].iter().any(|fill| fill.span == *span);
             let shared: usize = spans::within(&intact, span.clone())
                 .map(|part| part.len())
                 .sum();
             assert_eq!(found, 4 * shared >= span.len(), "slots of {slot}");
         }
-        assert!(!found[2].contains(&true), "slots of {slot}");
+        assert!(found[2].is_empty(), "slots of {slot}");
     }
 }
 
