@@ -1,7 +1,6 @@
 //! The library, on clips in memory.
 
-use lacuna::inpaint::Method;
-use lacuna::stream::{self, Settings};
+use lacuna::stream::{self, Format, Intent, Method, Settings};
 
 use crate::Scale;
 use crate::audio::Clip;
@@ -14,7 +13,8 @@ fn repair(clip: &Clip, settings: Settings) -> Cost {
     } else {
         clip.marks.clone()
     };
-    meter::cost(|| drop(stream::repair(&mut audio, clip.format(), settings, marks)))
+    let format = Format::whole(clip.rate, audio.len()).expect("a supported format");
+    meter::cost(|| drop(stream::repair(&mut audio, format, settings, marks)))
 }
 
 /// Each method on marked gaps.
@@ -60,6 +60,42 @@ pub fn scaling(_: Scale) {
             1e9 * scan.cpu.as_secs_f64() / samples,
             ms(both.cpu.saturating_sub(scan.cpu)) / damaged.gaps().count() as f64,
             damaged.seconds() / both.wall.as_secs_f64(),
+        );
+    }
+}
+
+/// Damage so dense that the engine's own work counts.
+pub fn dense(_: Scale) {
+    let stereo = || Clip::music(48_000, 2, 6);
+    let mut rough = stereo().with_gaps(0.5, 4.0);
+    let slack = rough.rate.samples(50.0);
+    rough
+        .marks
+        .iter_mut()
+        .for_each(|mark| mark.intent = Intent::Rough { slack });
+    let zeros = || stereo().with_gaps(8.0 / 48.0, 64.0 / 48.0);
+    let cases = [
+        (
+            "16 channels, 10% lost",
+            Clip::music(48_000, 16, 6).with_scattered_loss(),
+            false,
+        ),
+        ("8 zeros in every 64 samples, marked", zeros(), false),
+        ("8 zeros in every 64 samples, detected", zeros(), true),
+        ("1,000 rough marks within 4 s", rough, false),
+    ];
+    for (name, clip, detect) in cases {
+        let cpu = repair(
+            &clip,
+            Settings {
+                detect,
+                ..Settings::default()
+            },
+        )
+        .cpu;
+        println!(
+            "  {name}: {:.1} times real time",
+            (clip.seconds() - 2.0) / cpu.as_secs_f64()
         );
     }
 }

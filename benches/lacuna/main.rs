@@ -9,6 +9,7 @@ mod editor;
 #[allow(dead_code, reason = "the host also serves the tests")]
 mod host;
 mod library;
+mod live;
 mod meter;
 mod plugin;
 
@@ -20,16 +21,18 @@ struct Scale {
 
 type Part = (&'static str, fn(Scale));
 
-const PARTS: [Part; 9] = [
+const PARTS: [Part; 11] = [
     ("callback", plugin::callback),
     ("instances", plugin::instances),
     ("array", plugin::array),
     ("methods", library::methods),
     ("scaling", library::scaling),
+    ("dense", library::dense),
     ("editor", editor::frame),
     ("files", command_line::files),
     ("archive", command_line::archive),
     ("soak", plugin::soak),
+    ("call", live::call),
 ];
 
 fn main() {

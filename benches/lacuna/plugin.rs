@@ -118,25 +118,28 @@ pub fn callback(_: Scale) {
 
 /// Many instances that all lose the same 20 ms.
 pub fn instances(_: Scale) {
-    const COUNT: usize = 32;
+    [8, 64].into_iter().for_each(play_instances);
+}
+
+fn play_instances(count: usize) {
     let clip = Clip::music(RATE_HZ, 2, 6).with_gaps(20.0, 2000.0);
     let resident = || meter::memory_mb(std::process::id(), "VmRSS").unwrap_or(f64::NAN);
     drop(Track::new(&clip, Method::Auto));
     let before = resident();
-    let mut tracks: Vec<_> = (0..COUNT)
+    let mut tracks: Vec<_> = (0..count)
         .map(|_| Track::new(&clip, Method::Auto))
         .collect();
     play(&mut tracks, USUAL_BLOCK);
     let audio_mb = (2 * clip.frames() * size_of::<f32>()) as f64 / 1e6;
-    let each_mb = (resident() - before) / COUNT as f64 - audio_mb;
+    let each_mb = (resident() - before) / count as f64 - audio_mb;
     let idle = meter::cost(|| std::thread::sleep(Duration::from_secs(2))).cpu;
 
     let bounce = bounce(&clip, Method::Auto);
     let counts = tracks.iter().map(|track| track.count_fills(&clip, &bounce));
-    let (full, filled) = counts.fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1));
-    let gaps = COUNT * clip.gaps().count();
+    let (full, filled) = counts.fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
+    let gaps = count * clip.gaps().count();
     println!(
-        "  {COUNT} stereo instances: {filled} of {gaps} gaps filled in time, {full} by the full repair"
+        "  {count} stereo instances: {filled} of {gaps} gaps filled in time, {full} by the full repair"
     );
     println!(
         "  {each_mb:.1} MB an instance; {:.2} ms of CPU in 2 idle seconds",

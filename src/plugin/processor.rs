@@ -14,7 +14,7 @@ use super::params::LacunaParams;
 use super::shared::Reporter;
 use super::switches::Switches;
 use super::timeline::{HostTime, Jump, Timeline};
-use crate::stream::{Engine, Format};
+use crate::stream::{Engine, Format, Mode};
 
 /// The plugin at one rate and layout.
 pub(super) struct Processor {
@@ -101,10 +101,7 @@ impl Processor {
             let end = cuts.fold(length.min(next_note), |end, samples| {
                 end.min(start + samples)
             });
-            if host.prefetch {
-                self.engine.expect_playback();
-            }
-            self.run(block, start..end, now);
+            self.run(block, start..end, now, host.mode());
             host.advance(end - start);
             start = end;
             if start == length {
@@ -178,7 +175,7 @@ impl Processor {
         }
     }
 
-    fn run(&mut self, block: &mut [&mut [f32]], span: Range<usize>, now: Moment) {
+    fn run(&mut self, block: &mut [&mut [f32]], span: Range<usize>, now: Moment, mode: Mode) {
         let mut part: [&mut [f32]; MAX_CHANNELS] = Default::default();
         for (part, samples) in part.iter_mut().zip(block) {
             *part = &mut samples[span.clone()];
@@ -189,6 +186,6 @@ impl Processor {
         self.marks.advance(&mut self.engine, span.len(), now);
         self.reporter
             .input(self.engine.position(), part, now.on_timeline, now.offline);
-        self.engine.process(part, now.offline);
+        self.engine.process(part, mode);
     }
 }

@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use nice_plug::prelude::{ProcessMode, Transport};
 
+use crate::stream::Mode;
+
 /// A bound on positions, in samples, that is years at any rate and leaves room to convert them.
 pub(super) const MAX_POSITION: i64 = 1 << 48;
 /// Positions that come in seconds or beats can round this many samples either way.
@@ -30,6 +32,15 @@ pub(super) struct HostTime {
 }
 
 impl HostTime {
+    /// Whether the engine may keep the host waiting.
+    pub fn mode(&self) -> Mode {
+        if self.prefetch {
+            Mode::Playback
+        } else {
+            self.offline.into()
+        }
+    }
+
     pub fn new(transport: &Transport, mode: ProcessMode, lead: usize) -> Self {
         Self {
             position: transport.pos_samples(),

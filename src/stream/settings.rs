@@ -122,7 +122,7 @@ pub struct Settings {
     /// How gaps are rebuilt.
     pub method: Method,
     /// The fade on each side of a gap, though never more than a tenth of the gap. Where the
-    /// look-ahead is too short to see the audio return, the fade into it is five times as long.
+    /// look-ahead is too short to see the audio return, the fade into it is 2.5 times as long.
     pub crossfade_ms: f32,
     /// From 0 to 1: how much of the level that cannot be predicted is restored.
     pub texture: f32,

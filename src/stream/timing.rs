@@ -4,17 +4,20 @@ use super::Format;
 use crate::dsp::SampleRate;
 use crate::inpaint::Effort;
 
-/// The reserve for computing is this plus a share of the look-ahead: 150 of 500 ms, 14 of 20 ms.
-const RESERVE_BASE_MS: f32 = 8.0;
-const RESERVE_SHARE: f32 = 0.284;
-/// More than this would only take context away from the long look-aheads used for bouncing.
-const LONGEST_RESERVE_MS: f32 = 500.0;
-/// Even live use looks this far ahead, to tell a dropout from a zero crossing.
-const SHORTEST_HORIZON_MS: f32 = 1.0;
+/// The reserve for computing is this plus a share of the look-ahead: 150 of 500 ms, 7 of 20 ms.
+const RESERVE_BASE_MS: f32 = 1.0;
+const RESERVE_SHARE: f32 = 0.298;
+/// From a host's small block and a quick fill, to as much as is worth taking from the context.
+const RESERVE_MS: [f32; 2] = [4.0, 500.0];
 /// The share of the horizon that a job repairs; the rest is the context after it.
 const BATCH_SHARE: f32 = 0.6;
 /// The least share of the horizon that must follow a gap for it to be repaired in one solve.
 const CONTEXT_SHARE: f32 = 0.125;
+/// The share of the horizon that is repaired again at a gap's end; the rest sees the audio return.
+const LANDING_SHARE: f32 = 0.5;
+/// A second solve gains something only if the first saw less of that audio, and little of it.
+const RUSHED_SHARE: f32 = 0.45;
+const LONGEST_RUSHED_MS: f32 = 10.0;
 /// Shorter pieces would cost a model fit every few milliseconds.
 pub const SHORTEST_PIECE_MS: f32 = 20.0;
 /// The fade from one piece of a long gap to the next.
@@ -39,13 +42,17 @@ pub struct Timing {
     pub piece: i64,
     /// A chain of jobs is broken once it is this long, so that other cores can go on from there.
     pub longest_chain: i64,
+    /// Once a gap's end is known, so much of it is repaired again.
+    pub landing: i64,
+    /// That is done too for a gap that was solved with less than this in sight after it.
+    pub rushed: i64,
+    /// Whether all of the recording can be read.
+    pub sees_all: bool,
 }
 
 /// The part of a look-ahead that is left for computing.
 pub fn reserve_ms(lookahead_ms: f32) -> f32 {
-    (RESERVE_BASE_MS + RESERVE_SHARE * lookahead_ms)
-        .min(LONGEST_RESERVE_MS)
-        .min(lookahead_ms - SHORTEST_HORIZON_MS)
+    (RESERVE_BASE_MS + RESERVE_SHARE * lookahead_ms).clamp(RESERVE_MS[0], RESERVE_MS[1])
 }
 
 impl Timing {
@@ -66,6 +73,9 @@ impl Timing {
             longest: samples(((1.0 - CONTEXT_SHARE) * horizon_ms).max(piece_ms.min(horizon_ms))),
             piece: samples(piece_ms),
             longest_chain: i64::MAX,
+            landing: samples(LANDING_SHARE * horizon_ms),
+            rushed: samples((RUSHED_SHARE * horizon_ms).min(LONGEST_RUSHED_MS)),
+            sees_all: false,
         }
     }
 
@@ -79,6 +89,7 @@ impl Timing {
             longest: samples(12_000.0),
             piece: samples(8_000.0),
             longest_chain: samples(8_000.0),
+            sees_all: true,
             ..Self::live(format)
         }
     }

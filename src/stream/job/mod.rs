@@ -22,6 +22,8 @@ pub struct Job {
     pub timing: Timing,
     /// The input that it reads.
     pub window: Range<Position>,
+    /// The parts of the window that hold input from further away.
+    pub sides: Vec<Side>,
     /// From the first sample that it changes to the last.
     pub changed: Range<Position>,
     /// The first sample that its chain changes, which tells that chain from others.
@@ -31,6 +33,19 @@ pub struct Job {
     pub options: Options,
     /// Timeline minus clock.
     pub offset: i64,
+}
+
+/// Input from beyond one end of a very long gap, and its place in a window.
+#[derive(Clone)]
+pub struct Side {
+    pub place: Range<Position>,
+    pub from: Position,
+}
+
+impl Side {
+    pub fn source(&self) -> Range<Position> {
+        self.from..self.from + (self.place.end - self.place.start)
+    }
 }
 
 /// A job's business in one channel.

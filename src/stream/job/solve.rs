@@ -77,7 +77,17 @@ impl Solver<'_> {
         from: Position,
         method: impl FnOnce(&mut Excerpt) -> Provenances,
     ) -> io::Result<Option<Fills>> {
-        let input = self.audio.read(from..self.job.window.end)?;
+        let mut input = self.audio.read(from..self.job.window.end)?;
+        for side in self
+            .job
+            .sides
+            .iter()
+            .filter(|side| side.place.start >= from)
+        {
+            for (samples, far) in input.iter_mut().zip(self.audio.read(side.source())?) {
+                samples[from.indices(&side.place)].copy_from_slice(&far);
+            }
+        }
         let solve = || {
             let mut excerpt = self.excerpt(input, from);
             let provenances = method(&mut excerpt);

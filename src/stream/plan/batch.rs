@@ -7,7 +7,7 @@ use super::claims::Owner;
 use super::{Planned, Planner};
 use crate::dsp::spans;
 use crate::inpaint::{self, Options};
-use crate::stream::job::{Fade, Job, Lane, Part};
+use crate::stream::job::{Fade, Job, Lane, Part, Side};
 use crate::stream::timing::OVERLAP_MS;
 use crate::stream::{CROSSFADE_MS, Mark, Outcome, Position, Recording, Repair};
 
@@ -16,7 +16,7 @@ const FADE_DIVISOR: i64 = 10;
 /// With less audio than this in sight after a gap, a fill cannot be steered to meet it.
 const STEERING_MS: f32 = 3.0;
 /// Such a fill fades into that audio for so many crossfades, or it would click.
-const UNSTEERED_CROSSFADES: f32 = 5.0;
+const UNSTEERED_CROSSFADES: f32 = 2.5;
 /// Jobs closer than this share their models and fills; jobs further apart run in parallel.
 const CHAIN_MS: f32 = 500.0;
 /// Context ends after so many gaps on each side, so that dense damage costs linear time.
@@ -48,19 +48,20 @@ impl Planner {
         };
 
         let window = self.window(first, &changed, options);
-        for (index, (lane, channel)) in lanes.iter_mut().zip(&self.channels).enumerate() {
-            let known = channel
-                .claims
-                .cover()
-                .overlapping(&window)
-                .chain(channel.distrusted.overlapping(&window));
-            let missing = known.chain(doubts.get(index).into_iter().flatten());
-            lane.missing = spans::union(missing.filter_map(|span| spans::overlap(span, &window)));
+        let sides = self.far_sides(leading.gap.span(), &window, options);
+        for (index, lane) in lanes.iter_mut().enumerate() {
+            lane.missing = self.missing(
+                index,
+                &window,
+                &sides,
+                doubts.get(index).map_or(&[], Vec::as_slice),
+            );
         }
         let anchor = self.join_chain(&changed, is_resumed);
         self.planned.push(Planned::Job(Job {
             timing: self.timing,
             window,
+            sides,
             changed,
             anchor,
             lanes,
@@ -194,8 +195,9 @@ impl Planner {
                 },
                 fade,
             });
-            (cursor, unfinished) = (until, (!is_whole).then_some(gap.start));
-            if !is_whole {
+            let is_rushed = !is_continued && sight - gap.end < self.timing.rushed;
+            (cursor, unfinished) = (until, (!is_whole || is_rushed).then_some(gap.start));
+            if unfinished.is_some() {
                 break;
             }
         }
@@ -284,6 +286,68 @@ impl Planner {
             window = window.start.max(start)..window.end.min(end);
         }
         window
+    }
+
+    /// Where a `gap` outlasts the window of a piece, brings the audio beyond it into that window,
+    /// so that a lost channel is always seen beside the others before and after its loss.
+    fn far_sides(
+        &self,
+        gap: Range<Position>,
+        window: &Range<Position>,
+        options: Options,
+    ) -> Vec<Side> {
+        if !self.timing.sees_all || gap.end - gap.start <= self.timing.longest {
+            return Vec::new();
+        }
+        let most = self.timing.samples(inpaint::past_ms(options.method)) / 2;
+        let lengths = [gap.start - self.extent.start, self.extent.end - gap.end]
+            .map(|length| length.min(most));
+        let before = Side {
+            place: window.start..window.start + lengths[0],
+            from: gap.start - lengths[0],
+        };
+        let after = Side {
+            place: window.end - lengths[1]..window.end,
+            from: gap.end,
+        };
+        let is_far = [
+            before.from < before.place.start,
+            after.from > after.place.start,
+        ];
+        let sides = [before, after].into_iter().zip(is_far);
+        sides
+            .filter(|(side, is_far)| *is_far && !side.place.is_empty())
+            .map(|(side, _)| side)
+            .collect()
+    }
+
+    /// What cannot be trusted in one channel of a window.
+    fn missing(
+        &self,
+        channel: usize,
+        window: &Range<Position>,
+        sides: &[Side],
+        doubts: &[Range<Position>],
+    ) -> Vec<Range<Position>> {
+        let channel = &self.channels[channel];
+        let places: Vec<_> = sides.iter().map(|side| side.place.clone()).collect();
+        let rest = spans::complement(&places, window.clone())
+            .into_iter()
+            .map(|place| Side {
+                from: place.start,
+                place,
+            });
+        let mut missing = Vec::new();
+        for side in rest.chain(sides.iter().cloned()) {
+            let (source, shift) = (side.source(), side.place.start - side.from);
+            let known = (channel.claims.cover().overlapping(&source))
+                .chain(channel.distrusted.overlapping(&source));
+            let within = known
+                .chain(doubts)
+                .filter_map(|span| spans::overlap(span, &source));
+            missing.extend(within.map(|span| span.start + shift..span.end + shift));
+        }
+        spans::union(missing)
     }
 
     /// Adds a job to the newest chain, or starts one. Returns the chain's first sample.

@@ -5,11 +5,12 @@
 //! So its jobs do not depend on block sizes, or on when a worker gets round to it.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use super::batch::Doubts;
 use super::claims::Owner;
 use super::search::Search;
-use super::snap::snap;
+use super::snap::{Neighbours, snap};
 use super::{Event, Jump, Planned, Planner, Timed};
 use crate::detect::Detector;
 use crate::inpaint::LONGEST_PAST_MS;
@@ -29,14 +30,16 @@ pub struct Live {
     events: VecDeque<Timed>,
     /// Marks that are yet to be snapped, by the time at which that is due.
     rough: BTreeMap<(Position, MarkId, usize), Rough>,
+    neighbours: Neighbours,
     search: Option<Search>,
     /// No search starts before this.
     search_from: Position,
 }
 
-#[derive(Clone, Copy)]
 struct Rough {
     mark: Mark,
+    /// The audio that it may be snapped in.
+    room: Range<Position>,
     /// The start of the open claim that it has led to, if its damage is being followed.
     claimed: Option<Position>,
 }
@@ -47,7 +50,7 @@ enum Step {
     Event,
     Search,
     Snap,
-    /// A gap has ended within a piece that was extrapolated.
+    /// A gap has ended, and its fill has not seen the audio return.
     Land {
         channel: usize,
     },
@@ -63,6 +66,7 @@ impl Live {
             planner: Planner::new(Timing::live(format), format.channels(), settings, start),
             events: VecDeque::new(),
             rough: BTreeMap::new(),
+            neighbours: Neighbours::default(),
             search: None,
             search_from: start,
         }
@@ -191,6 +195,7 @@ impl Live {
             (due, id, 0),
             Rough {
                 mark,
+                room: self.neighbours.room(mark.gap, self.format),
                 claimed: None,
             },
         );
@@ -307,11 +312,18 @@ impl Live {
         rough: Rough,
         audio: &dyn Recording,
     ) -> Result<(), Error> {
-        let (planner, Rough { mark, claimed }) = (&mut self.planner, rough);
+        let (
+            planner,
+            Rough {
+                mark,
+                room,
+                claimed,
+            },
+        ) = (&mut self.planner, rough);
         let (timing, now) = (planner.timing, planner.now);
         let channels = mark.gap.channels.among(planner.channels.len());
         let kept = (planner.oldest - timing.samples(LONGEST_PAST_MS)).max(planner.extent.start);
-        let visible = kept..sight.min(now).min(planner.end);
+        let visible = kept.max(room.start)..sight.min(now).min(planner.end).min(room.end);
         let snapped = snap(
             audio,
             timing.rate,
@@ -347,6 +359,7 @@ impl Live {
                 };
                 let follow = open.map(|key| Rough {
                     mark,
+                    room: room.start..Position::END,
                     claimed: Some(key.0),
                 });
                 self.rough
@@ -361,7 +374,7 @@ impl Live {
         let (horizon, now) = (self.planner.timing.horizon, self.planner.now);
         let channel = &mut self.planner.channels[channel];
         if let Some(gap) = channel.overrun() {
-            channel.cursor = (gap.end - horizon / 2)
+            channel.cursor = (gap.end - self.planner.timing.landing)
                 .max(now - horizon)
                 .clamp(gap.start, gap.end - 1);
         }

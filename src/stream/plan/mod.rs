@@ -70,7 +70,7 @@ struct Channel {
     cursor: Position,
     /// No job has written at or after this.
     written: Position,
-    /// The start of a gap whose latest piece was planned before its end was known.
+    /// The start of a gap that was planned before its end, or the audio after it, was in sight.
     unfinished: Option<Position>,
 }
 
@@ -86,7 +86,7 @@ impl Channel {
         self.next_gap().map(|gap| gap.start.max(self.cursor))
     }
 
-    /// A gap that proved to end within its latest piece.
+    /// An unfinished gap that has been planned to its end, or past it.
     fn overrun(&self) -> Option<&Range<Position>> {
         let gap = self.claims.cover().get(&self.unfinished?)?;
         (gap.end <= self.cursor).then_some(gap)
@@ -256,5 +256,40 @@ impl Planner {
         {
             self.settings.pop_first();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::assert_matches;
+
+    use super::*;
+    use crate::dsp::SampleRate;
+    use crate::stream::{Channels, Error, Format, Kind};
+
+    #[test]
+    fn a_hole_that_is_recognised_after_its_start_was_played_is_listed_whole_and_distrusted() {
+        let format = Format::new(SampleRate::new(16_000).unwrap(), 1, 500.0).unwrap();
+        let mut planner = Planner::new(Timing::live(format), 1, Settings::default(), Position(0));
+        (planner.oldest, planner.now) = (Position(42_100), Position(50_100));
+        let origin = Origin::Detected {
+            kind: Kind::Zeros,
+            confidence: 1.0,
+        };
+        let hole = Gap {
+            origin,
+            ..Gap::marked(Channels::One(0), 1_000..50_000)
+        };
+        planner.detected(hole);
+        assert_eq!(planner.first_unplanned(), None);
+        assert_eq!(planner.channels[0].distrusted.first(), Some(&hole.span()));
+        let listed = Repair::new(hole, Outcome::TooLong);
+        assert!(matches!(planner.take()[..], [Planned::Listed(repair)] if repair == listed));
+    }
+
+    #[test]
+    fn a_detector_that_panics_is_an_error() {
+        let found = search::gaps::<Vec<_>>(Position(0), || panic!("a deliberate panic"));
+        assert_matches!(found, Err(Error::Detector));
     }
 }

@@ -1,12 +1,13 @@
 //! Moves a rough mark onto the damage that it means.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::search;
 use crate::detect;
 use crate::dsp::{SampleRate, burg, spans};
 use crate::stream::recording::slices;
-use crate::stream::{Error, Gap, Intent, Mark, Position, Recording};
+use crate::stream::{Error, Format, Gap, Intent, Mark, Position, Recording};
 
 /// The audio that the detector gets on each side of a mark and its slack.
 const CONTEXT_MS: f32 = 250.0;
@@ -18,6 +19,29 @@ const ORDER: usize = 16;
 const SIDE_MS: f32 = 100.0;
 const BLOCK_MS: f32 = 1.0;
 const INTACT_ERROR_RATIO: f64 = 4.0;
+
+/// A mark is snapped within half the distance that so many marks for each channel take up, but at
+/// least within so much. Dense marks then cost in proportion to the audio, and keep to their own damage.
+const NEIGHBOURS: usize = 8;
+const LEAST_ROOM_MS: f32 = 25.0;
+
+/// The starts of the latest rough marks.
+#[derive(Default)]
+pub struct Neighbours(VecDeque<Position>);
+
+impl Neighbours {
+    /// Notes the next mark, and returns the audio that it may be snapped in.
+    pub fn room(&mut self, mark: Gap, format: Format) -> Range<Position> {
+        self.0.push_back(mark.start);
+        let is_full = self.0.len() > NEIGHBOURS * format.channels();
+        let earlier = self.0.pop_front_if(|_| is_full);
+        let room = earlier.map_or(i64::MAX, |earlier| {
+            (mark.start - earlier).saturating_abs() / 2
+        });
+        let room = room.max(format.rate().samples(LEAST_ROOM_MS) as i64);
+        mark.start - room..mark.end + room
+    }
+}
 
 /// The damage that `mark` means in each of its channels, judging by the `visible` audio near it,
 /// and for a point up to `reach` further. Damage that lasts beyond that has no end.

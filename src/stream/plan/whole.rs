@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Planner;
 use super::search::Search;
-use super::snap::{self, snap};
+use super::snap::{self, Neighbours, snap};
 use crate::detect::Detector;
 use crate::stream::timing::Timing;
 use crate::stream::{
@@ -37,26 +37,25 @@ pub fn whole(
     let mut planner = Planner::new(timing, format.channels(), settings, Position(0));
     (planner.extent.end, planner.end, planner.now) = (end, end, end);
 
-    let snap_to_end = |mark: &Mark| {
-        let channels = mark.gap.channels.among(format.channels());
-        let within = |reach| {
-            snap(
-                audio,
-                timing.rate,
-                channels.clone(),
-                *mark,
-                Position(0)..end,
-                reach,
-            )
-        };
-        match within(0)? {
-            gaps if gaps.iter().all(|gap| gap.end != Position::END) => Ok(gaps),
-            _ => within(timing.samples(snap::LONGEST_MS)),
-        }
+    let mut neighbours = Neighbours::default();
+    let mut room = |mark: &Mark| {
+        mark.intent
+            .slack()
+            .map(|_| neighbours.room(mark.gap, format))
     };
-    let snapped = marks
-        .par_iter()
-        .map(|mark| mark.intent.slack().map(|_| snap_to_end(mark)).transpose());
+    let rooms: Vec<_> = marks.iter().map(&mut room).collect();
+    let snap_in = |mark: Mark, room: Range<Position>| {
+        let channels = mark.gap.channels.among(format.channels());
+        let near = room.start.max(Position(0))..room.end.min(end);
+        let gaps = snap(audio, timing.rate, channels.clone(), mark, near, 0)?;
+        if gaps.iter().any(|gap| gap.end == Position::END) {
+            let reach = timing.samples(snap::LONGEST_MS);
+            return snap(audio, timing.rate, channels, mark, Position(0)..end, reach);
+        }
+        Ok(gaps)
+    };
+    let snapped = (marks.par_iter().zip(rooms))
+        .map(|(&mark, room)| room.map(|room| snap_in(mark, room)).transpose());
     let snapped: Vec<_> = snapped.collect::<Result<_, Error>>()?;
     for ((id, &mark), gaps) in (0..).map(MarkId).zip(marks).zip(snapped) {
         let Some(gaps) = gaps else {

@@ -199,11 +199,6 @@ impl Engine {
         }
     }
 
-    /// The next block is known to be playback, so it never waits, however far ahead the caller is.
-    pub fn expect_playback(&mut self) {
-        self.pace = Pace::default();
-    }
-
     /// The output before this clock position is owed to the caller.
     fn due(&self) -> Position {
         self.intake.clock() - self.format().latency() as i64

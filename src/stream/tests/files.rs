@@ -120,6 +120,26 @@ fn a_long_recording_gives_the_same_samples_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_channel_that_is_lost_from_the_start_is_rebuilt_from_its_relation_long_after() {
+    const LOST: usize = 14 * RATE_HZ as usize;
+    let mut random = fastrand::Rng::with_seed(1);
+    let source = Vec::from_iter((0..LOST + 32_000).map(|_| random.f32() - 0.5));
+    let clean = Vec::from_iter(source.iter().map(|sample| -0.5 * sample));
+    let mut audio = [source, clean.clone()];
+    audio[1][..LOST].fill(0.0);
+    let marks = vec![Mark::exact(Channels::One(1), 0..LOST as i64)];
+    let repairs = repair(&mut audio, whole(2), marks_only(1.0), marks).unwrap();
+    assert_eq!(outcomes(&repairs), [(0..LOST as i64, Outcome::Repaired)]);
+    assert_eq!(repairs[0].source, Source::Channels(0b01));
+    let errors = audio[1]
+        .iter()
+        .zip(&clean)
+        .map(|(fill, clean)| (fill - clean).powi(2));
+    let power = clean.iter().map(|sample| sample * sample);
+    assert!(errors.sum::<f32>() < 0.01 * power.sum::<f32>());
+}
+
+#[test]
 fn gaps_at_the_border_of_two_searches_are_found_once() {
     const BORDER: usize = 120 * RATE_HZ as usize;
     let (mut audio, period) = (music(1, BORDER + 400_000), music(1, 50_000));

@@ -272,7 +272,7 @@ fn a_gap_is_repaired_as_its_mark_says_or_else_as_was_set_when_it_began() {
 #[test]
 fn a_fill_that_cannot_see_the_audio_return_fades_into_it() {
     let input = music(1, 20_000);
-    for (crossfade_ms, end) in [(1.0, 9_400), (0.0, 9_320)] {
+    for (crossfade_ms, end) in [(1.0, 9_360), (0.0, 9_320)] {
         let mut rig = Rig::new(format(1, 5.0), marks_only(crossfade_ms), SIMPLE);
         let output = rig.bounce_marked(&input, &[mark(9_000..9_320, Intent::Exact)]);
         assert_eq!(changed(&input[0], &output[0]).unwrap().end, end);

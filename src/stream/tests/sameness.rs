@@ -88,7 +88,7 @@ proptest! {
         let mut listed = rig();
         let output = listed.bounce_marked(&input, &marks);
 
-        let margin = ((5.0 * crossfade_ms).min(10.0) * 16.0) as i64;
+        let margin = ((2.5 * crossfade_ms).min(10.0) * 16.0) as i64;
         let mut spoilt = input.clone();
         for (channel, position) in (0..channels).flat_map(|channel| (0..FRAMES).map(move |n| (channel, n))) {
             let (before, after) = (input[channel][position], output[channel][position]);
