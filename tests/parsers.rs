@@ -176,7 +176,7 @@ fn wav_and_aiff_are_read_cut_and_written_again() {
         };
         reader.tags()?;
         let output = NamedTempFile::new()?;
-        let mut writer = Writer::like(output.reopen()?, container, &mut reader, input.path())?;
+        let mut writer = Writer::like(output.reopen()?, container, &mut reader)?;
         let mut written = Vec::new();
         while let Some(block) = reader.read()? {
             writer.write(&block)?;

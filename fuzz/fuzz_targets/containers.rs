@@ -32,7 +32,7 @@ fn rewrite(bytes: &[u8]) -> Result<(), AudioError> {
     let (spec, Some(container)) = (reader.spec(), reader.container()) else {
         return Ok(());
     };
-    let mut writer = Writer::like(tempfile::tempfile()?, container, &mut reader, input.path())?;
+    let mut writer = Writer::like(tempfile::tempfile()?, container, &mut reader)?;
     while let Some(block) = reader.read()? {
         spec.split(&block, &mut vec![Vec::new(); spec.channels]);
         writer.write(&block)?;

@@ -5,14 +5,17 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use lacuna::files::marks::Layout;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+use lacuna::files::marks::{FrameRate, Layout};
 use lacuna::inpaint::Method;
 use lacuna::stream::{CROSSFADE_MS, LOOKAHEAD_MS, Settings};
 
 /// More threads than any workstation has cores.
 const MAX_THREADS: i64 = 1024;
 const PERCENT: RangeInclusive<f32> = 0.0..=100.0;
+
+/// The options that do not change a result.
+const UNRECORDED: [&str; 5] = ["output", "report", "threads", "force", "quiet"];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,6 +27,7 @@ const REPAIR_EXAMPLES: &str = "\
 Examples:
   lacuna repair take.wav -o fixed.wav
   lacuna repair take.wav -o fixed.wav --marks labels.txt
+  lacuna repair clip.mov -o fixed.mov
   lacuna repair screen.m4a -o screen.flac --fix-timing
   lacuna repair tapes/ -o restored/ --report restored.html
 
@@ -63,6 +67,34 @@ pub struct Arguments {
     pub command: Command,
 }
 
+impl Arguments {
+    /// The process's arguments. Windows leaves patterns such as `*.wav` to the program.
+    pub fn read() -> Self {
+        let matches = Self::command().get_matches_from(wild::args_os());
+        let mut arguments = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if let Command::Repair(Repair { common, .. }) | Command::Detect(Detect { common, .. }) =
+            &mut arguments.command
+            && let Some((name, matches)) = matches.subcommand()
+            && let Some(command) = Self::command().find_subcommand(name)
+        {
+            common.record.push(("command".into(), name.into()));
+            for option in command
+                .get_arguments()
+                .filter(|option| !option.is_positional())
+            {
+                let id = option.get_id().as_str();
+                let values = matches.get_raw(id).filter(|_| !UNRECORDED.contains(&id));
+                let values = values
+                    .map(|values| Vec::from_iter(values.map(|value| value.to_string_lossy())));
+                common
+                    .record
+                    .extend(values.map(|values| (id.to_owned(), values.join(", "))));
+            }
+        }
+        arguments
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Repair the dropouts in audio files, and leave every other sample as it is
@@ -83,16 +115,23 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Repair {
-    /// The file to write (.wav, .aiff or .flac), or a folder
+    /// The file to write (.wav, .aiff, .flac or the input's own kind), a folder, or - for a WAV on
+    /// standard output
     #[arg(short, long, value_hint = ValueHint::AnyPath)]
     pub output: PathBuf,
-    /// Repair just these marks: a CSV, markers from Audacity, REAPER, Audition or RX, a WAV with
-    /// cues, or a folder with a list for each input
+    /// Repair just these marks: a CSV, markers from Audacity, REAPER, Audition, RX, Pro Tools or
+    /// Premiere, a WAV with cues, or a folder with a list for each input
     #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     pub marks: Option<PathBuf>,
     /// Take each WAV's own cues as its marks
     #[arg(long, conflicts_with = "marks")]
     pub cues: bool,
+    /// The frames a second of marks in timecode [default: the video's]
+    #[arg(long, value_name = "FPS", requires = "marks")]
+    pub frame_rate: Option<FrameRate>,
+    /// Also write the output minus the input, as .wav or .aiff
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub difference: Option<PathBuf>,
     /// Look for more dropouts than the marked ones
     #[arg(long)]
     pub detect: bool,
@@ -171,9 +210,12 @@ pub struct Demo {
 /// What `repair` and `detect` share.
 #[derive(Args)]
 pub struct Common {
-    /// WAV, AIFF, FLAC, MP3, AAC or Ogg Vorbis files, or folders of them
+    /// Audio or video files, folders of them, or - for standard input
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
+    /// Only this audio track of a video, counted from 1 [default: all]
+    #[arg(long, value_name = "N")]
+    pub track: Option<NonZeroUsize>,
     /// More finds more dropouts, and risks false alarms
     #[arg(long, value_name = "PERCENT", default_value_t = to_percent(Settings::default().sensitivity), value_parser = within(PERCENT))]
     pub sensitivity: f32,
@@ -192,9 +234,17 @@ pub struct Common {
     /// Print errors only
     #[arg(short, long)]
     pub quiet: bool,
+    /// The name and value of each option that bears on the result, for the report.
+    #[arg(skip)]
+    pub record: Vec<(String, String)>,
 }
 
 impl Common {
+    /// The track that was picked, counted from 0.
+    pub fn track(&self) -> Option<usize> {
+        self.track.map(|number| number.get() - 1)
+    }
+
     pub fn threads(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         self.threads.map_or_else(cores, usize::from)

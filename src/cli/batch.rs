@@ -2,19 +2,20 @@
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
-use lacuna::files::report::{self, Audit, Entry, Findings, Tally};
+use lacuna::files::report::{self, Audit, Entry, Findings, sha256};
 use parking_lot::Mutex;
 
 use super::args::{Common, WrongOptions};
 use super::console;
-use super::output::{Guard, Output, cannot_write, folder_of};
+use super::output::{Guard, Output, cannot_write, folder_of, is_same_place, is_standard_stream};
 use super::plan::{Item, Plan};
 
 const BAR_TEMPLATE: &str = "{wide_bar} {percent:>3}%  {eta} left";
@@ -30,6 +31,8 @@ pub struct Job<'a> {
     /// The input's share of the bar, which is its size, and how much of that is shown as done.
     bytes: u64,
     shown_bytes: AtomicU64,
+    /// The checksum of the result, if a report will want it.
+    output_sha256: Option<OnceLock<String>>,
 }
 
 impl Job<'_> {
@@ -38,12 +41,31 @@ impl Job<'_> {
         if self.into_folder {
             fs::create_dir_all(folder_of(path)).with_context(|| cannot_write(path))?;
         }
-        self.guard.create(path, Some(&self.item.input))
+        self.guard.create(path, Some(self.item.source()))
+    }
+
+    /// Where temporary files go: beside the result, where there must be room anyway.
+    pub fn scratch_folder(&self) -> PathBuf {
+        let output = self
+            .item
+            .output
+            .as_deref()
+            .filter(|path| !is_standard_stream(path));
+        output.map_or_else(std::env::temp_dir, |path| folder_of(path).to_owned())
+    }
+
+    /// Gives the result its name.
+    pub fn commit(&self, output: Output) -> Result<()> {
+        if let Some(slot) = &self.output_sha256 {
+            let sum = sha256(output.path())?;
+            slot.get_or_init(|| sum);
+        }
+        output.commit()
     }
 
     /// Moves the bar to `share` of pass number `pass`, counted from 0, of `passes`.
-    pub fn advance(&self, share: f64, pass: u8, passes: u8) {
-        let done = (f64::from(pass) + share.min(1.0)) / f64::from(passes);
+    pub fn advance(&self, share: f64, pass: usize, passes: usize) {
+        let done = (pass as f64 + share.min(1.0)) / passes as f64;
         let done_bytes = (done * self.bytes as f64) as u64;
         let shown_bytes = self.shown_bytes.fetch_max(done_bytes, Relaxed);
         if done_bytes > shown_bytes {
@@ -58,30 +80,43 @@ pub fn run(
     plan: &Plan,
     common: &Common,
     also_read: &[&Path],
-    work: impl Fn(&Job) -> Result<Findings> + Sync,
+    work: impl Fn(&Job) -> Result<Vec<Findings>> + Sync,
 ) -> Result<ExitCode> {
     let started = Instant::now();
-    let inputs = plan.items.iter().map(|item| item.input.as_path());
+    let inputs = plan.items.iter().map(|item| item.source());
     let guard = Guard::new(inputs.chain(also_read.iter().copied()), common.force);
     let report = common
         .report
         .as_deref()
         .map(|path| start_report(path, plan, &guard))
         .transpose()?;
-    let size = |item: &Item| item.input.metadata().map_or(0, |file| file.len());
+    let size = |item: &Item| item.source().metadata().map_or(0, |file| file.len());
     let bar = if common.quiet {
         ProgressBar::hidden()
     } else {
         ProgressBar::new(plan.items.iter().map(size).sum())
     };
     bar.set_style(ProgressStyle::with_template(BAR_TEMPLATE)?);
+    if let [first, more @ ..] = &plan.passed_over[..]
+        && !common.quiet
+    {
+        let more = if more.is_empty() {
+            String::new()
+        } else {
+            format!(" and {} more", more.len())
+        };
+        console::say(&format!(
+            "note: passed over as hidden, or as no audio or video: {}{more}",
+            first.display()
+        ));
+    }
     let illustrated = matches!(report, Some((report::Format::Html, _)));
 
     let threads = common.threads();
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build_global()?;
-    let (next, audit) = (AtomicUsize::new(0), Mutex::new(Audit::default()));
+    let (next, audit) = (
+        AtomicUsize::new(0),
+        Mutex::new(Audit::new(common.record.clone())),
+    );
     let take_items = || {
         while let index = next.fetch_add(1, Relaxed)
             && let Some(item) = plan.items.get(index)
@@ -95,13 +130,25 @@ pub fn run(
                 bar,
                 bytes: size(item),
                 shown_bytes: 0.into(),
+                output_sha256: common.report.as_ref().map(|_| OnceLock::new()),
             };
-            let result = attempt(&job, &work);
+            let (result, input_sha256) = std::thread::scope(|scope| {
+                let summing = common
+                    .report
+                    .as_ref()
+                    .map(|_| scope.spawn(|| sha256(item.source()).ok()));
+                (
+                    attempt(&job, &work),
+                    summing.and_then(|thread| thread.join().ok()?),
+                )
+            });
             job.advance(1.0, 0, 1);
             let result = result.map_err(|error| format!("{error:#}"));
             let entry = Entry {
                 input: item.input.clone(),
-                output: item.output.clone(),
+                input_sha256,
+                output: item.output.clone().filter(|_| result.is_ok()),
+                output_sha256: job.output_sha256.and_then(OnceLock::into_inner),
                 result,
             };
             bar.suspend(|| announce(&entry, common.quiet));
@@ -127,17 +174,13 @@ pub fn run(
         .zip(common.report.as_deref())
         .filter(|_| !lone_failure)
     {
-        audit
-            .write(output.file(), format)
+        format
+            .write(&audit, output.file())
             .with_context(|| cannot_write(path))?;
         output.commit()?;
     }
     if !common.quiet && plan.items.len() > 1 {
-        let tally: Tally = audit
-            .entries()
-            .flat_map(|entry| &entry.result)
-            .map(Findings::tally)
-            .sum();
+        let tally = audit.tally();
         let (files, seconds) = (plan.items.len(), started.elapsed().as_secs_f32());
         let failures = if failed > 0 {
             format!("; {failed} failed")
@@ -157,7 +200,7 @@ pub fn run(
 }
 
 /// Runs `work`, unless the input is hopeless. A decoder that panics costs its own file only.
-fn attempt(job: &Job, work: impl Fn(&Job) -> Result<Findings>) -> Result<Findings> {
+fn attempt(job: &Job, work: impl Fn(&Job) -> Result<Vec<Findings>>) -> Result<Vec<Findings>> {
     if let Some(obstacle) = &job.item.obstacle {
         bail!("{obstacle}");
     }
@@ -177,9 +220,7 @@ fn start_report(path: &Path, plan: &Plan, guard: &Guard) -> Result<(report::Form
     {
         fs::create_dir_all(folder_of(path)).with_context(|| cannot_write(path))?;
     }
-    let same_folder =
-        |other: &Path| folder_of(other).canonicalize().ok() == folder_of(path).canonicalize().ok();
-    if outputs.any(|output| output.file_name() == path.file_name() && same_folder(output)) {
+    if outputs.any(|output| is_same_place(output, path)) {
         bail!(WrongOptions(format!(
             "{} is both an output and the report",
             path.display()
@@ -193,8 +234,8 @@ fn announce(entry: &Entry, quiet: bool) {
     match &entry.result {
         Err(cause) => console::say(&format!("error: {input}: {cause}")),
         Ok(_) if quiet => {}
-        Ok(findings) => {
-            for notice in &findings.notices {
+        Ok(_) => {
+            for notice in entry.notices() {
                 console::say(&format!("note: {input}: {notice}"));
             }
             let arrow = entry
@@ -204,7 +245,7 @@ fn announce(entry: &Entry, quiet: bool) {
             console::say(&format!(
                 "{input}{}: {}",
                 arrow.unwrap_or_default(),
-                findings.tally()
+                entry.tally()
             ));
         }
     }

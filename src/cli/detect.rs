@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use lacuna::files::audio::{Reader, has_audio_extension};
+use lacuna::files::audio::{Reader, Remux, has_audio_extension};
 use lacuna::files::marks::{self, Layout};
 use lacuna::files::report::{Collector, Findings, Format, Overview};
 use lacuna::stream::join_channels;
@@ -12,12 +12,18 @@ use lacuna::stream::join_channels;
 use super::args::{Common, Detect, WrongOptions};
 use super::batch::{self, Job};
 use super::console;
-use super::output::{cannot_write, folder_of};
+use super::output::{cannot_write, is_standard_stream};
 use super::plan::Plan;
 use super::render::Pass;
 
 pub fn run(arguments: &Detect) -> Result<ExitCode> {
-    let (output, common) = (arguments.output.as_deref(), &arguments.common);
+    let (output, common) = (
+        arguments
+            .output
+            .as_deref()
+            .filter(|output| !is_standard_stream(output)),
+        &arguments.common,
+    );
     if let Some(audio) = output.filter(|output| has_audio_extension(output)) {
         bail!(WrongOptions(format!(
             "{} names an audio file, but detect writes a list; use .csv or .txt",
@@ -37,34 +43,56 @@ pub fn run(arguments: &Detect) -> Result<ExitCode> {
     batch::run(&plan, common, &[], |job| detect(job, common, layout))
 }
 
-fn detect(job: &Job, common: &Common, layout: Layout) -> Result<Findings> {
-    let mut reader = Reader::open(&job.item.input)?;
-    let path = job.item.output.as_deref();
+fn detect(job: &Job, common: &Common, layout: Layout) -> Result<Vec<Findings>> {
+    let (source, path) = (job.item.source(), job.item.output.as_deref());
+    let first = Reader::open_track(source, common.track())?;
     let output = path.map(|path| job.create(path)).transpose()?;
-    let samples = reader.samples(path.map_or(&std::env::temp_dir(), folder_of))?;
-    let spec = reader.spec();
-    let collector = Arc::new(Collector::new(spec.rate, false));
-    let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
-    let pass = Pass {
-        samples: &samples,
-        lookahead_ms: common.lookahead,
-        settings: common.settings(),
-        marks: Vec::new(),
-        observer: collector.clone(),
-        overview: overview.as_mut(),
-        progress: &|share| job.advance(2.0 * share, 0, 1),
+    let readers = match common.track() {
+        None if first.tracks() > 1 && first.suits_remux() => {
+            let remux = Remux::new(&first)?;
+            (0..remux.tracks())
+                .map(|track| remux.reader(track))
+                .collect::<Result<_, _>>()?
+        }
+        _ => vec![first],
     };
-    pass.find()?;
+    let (mut tracks, mut lists, count) = (Vec::new(), Vec::new(), readers.len());
+    for (index, mut reader) in readers.into_iter().enumerate() {
+        let (samples, spec) = (reader.samples(&job.scratch_folder())?, reader.spec());
+        let collector = Arc::new(Collector::new(spec.rate, false));
+        let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
+        let pass = Pass {
+            samples: &samples,
+            lookahead_ms: common.lookahead,
+            settings: common.settings(),
+            marks: Vec::new(),
+            observer: collector.clone(),
+            overview: overview.as_mut(),
+            progress: &|share| job.advance(2.0 * share, index, count),
+        };
+        pass.find()?;
+        let findings = Findings::new(&reader, &samples, &collector, overview);
+        let found = join_channels(&collector.repairs(), spec.channels, spec.rate);
+        lists.push((
+            findings.track,
+            spec.rate,
+            Vec::from_iter(found.iter().map(|found| found.gap)),
+        ));
+        tracks.push(findings);
+    }
 
-    let found = join_channels(&collector.repairs(), spec.channels, spec.rate);
-    let gaps: Vec<_> = found.iter().map(|found| found.gap).collect();
+    let lists = Vec::from_iter(
+        lists
+            .iter()
+            .map(|(track, rate, gaps)| (*track, *rate, &gaps[..])),
+    );
     match output.zip(path) {
         Some((output, path)) => {
-            marks::write(output.file(), layout, spec.rate, &gaps)
+            marks::write_tracks(output.file(), layout, &lists)
                 .with_context(|| cannot_write(path))?;
-            output.commit()?;
+            job.commit(output)?;
         }
-        None => console::print(|out| marks::write(out, layout, spec.rate, &gaps))?,
+        None => console::print(|out| marks::write_tracks(out, layout, &lists))?,
     }
-    Ok(Findings::new(&reader, &samples, &collector, overview))
+    Ok(tracks)
 }

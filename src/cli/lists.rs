@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use lacuna::files::audio::Reader;
-use lacuna::files::marks::{List, Marker, MarksError, Recording};
+use lacuna::files::audio::{Container, Reader};
+use lacuna::files::marks::{List, Marker, MarksError, Picture, Recording};
 use lacuna::files::name_of;
 
 use super::args::Repair;
@@ -46,7 +46,18 @@ impl<'a> Lists<'a> {
 
     /// The marks of `item`, which `reader` has open.
     pub fn read(&self, item: &Item, reader: &Reader) -> Result<Vec<Marker>> {
-        let recording = reader.recording();
+        let mut recording = reader.recording();
+        if let Some(rate) = self.arguments.frame_rate {
+            let unknown = Picture {
+                rate,
+                start: None,
+                audio_start_seconds: 0.0,
+            };
+            recording.picture = Some(Picture {
+                rate,
+                ..recording.picture.unwrap_or(unknown)
+            });
+        }
         let Some(marks) = &self.arguments.marks else {
             return if self.arguments.cues {
                 self.cues(item, reader)
@@ -69,7 +80,7 @@ impl<'a> Lists<'a> {
     }
 
     fn cues(&self, item: &Item, reader: &Reader) -> Result<Vec<Marker>> {
-        if !reader.is_wav() {
+        if reader.container() != Some(Container::Wav) {
             if self.arguments.detect {
                 return Ok(Vec::new());
             }

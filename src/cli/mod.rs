@@ -4,6 +4,7 @@ mod args;
 mod batch;
 mod console;
 mod demo;
+mod destination;
 mod detect;
 mod evaluate;
 mod lists;
@@ -18,7 +19,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use args::{Arguments, Command, WrongOptions};
 
@@ -27,8 +28,7 @@ const WRONG_OPTIONS: u8 = 2;
 
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
-    // Windows leaves patterns such as `*.wav` to the program.
-    run(Arguments::parse_from(wild::args_os()).command).unwrap_or_else(|error| {
+    run(Arguments::read().command).unwrap_or_else(|error| {
         console::error(&error);
         if error.is::<WrongOptions>() {
             ExitCode::from(WRONG_OPTIONS)
@@ -40,6 +40,13 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<ExitCode> {
     output::discard_on_interrupt()?;
+    if let Command::Repair(args::Repair { common, .. })
+    | Command::Detect(args::Detect { common, .. }) = &command
+    {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(common.threads())
+            .build_global()?;
+    }
     match command {
         Command::Repair(arguments) => repair::run(&arguments),
         Command::Detect(arguments) => detect::run(&arguments),

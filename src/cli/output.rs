@@ -1,6 +1,7 @@
 //! Files that appear under their name complete, or not at all.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Seek};
 use std::path::{Path, PathBuf};
@@ -266,4 +267,12 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."))
+}
+
+/// Whether two files that may not exist yet would be one.
+pub fn is_same_place(one: &Path, other: &Path) -> bool {
+    let folder = |path| folder_of(path).canonicalize().ok();
+    one.file_name().map(OsStr::to_ascii_lowercase)
+        == other.file_name().map(OsStr::to_ascii_lowercase)
+        && folder(one) == folder(other)
 }

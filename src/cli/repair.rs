@@ -1,104 +1,244 @@
 //! `lacuna repair`.
 
-use std::ffi::OsStr;
+use std::fs::File;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use lacuna::files::audio::{Container, Cuts, Reader, Samples, Writer, has_lossy_extension};
+use anyhow::{Context, Result, bail};
+use lacuna::files::audio::{Container, Cuts, Reader, Remux, Samples, Writer, write_difference};
 use lacuna::files::report::{Collector, Findings, Overview};
 use lacuna::stream::{self, GapLog, Mark, Settings};
 
-use super::args::{Repair, WrongOptions};
+use super::args::Repair;
 use super::batch::{self, Job};
+use super::destination::{self, Destination};
 use super::lists::Lists;
-use super::output::{cannot_write, folder_of};
+use super::output::{Output, Scratch, cannot_write, is_standard_stream};
 use super::plan::Plan;
 use super::render::Pass;
 use super::timing;
 
+/// Audio that starts this near to its picture is only early by its encoder's delay.
+const IN_SYNC_SECONDS: f64 = 0.05;
+
 pub fn run(arguments: &Repair) -> Result<ExitCode> {
-    let lossless = |input: &Path| has_lossy_extension(input).then_some("wav");
-    let plan = Plan::new(&arguments.common.inputs, Some(&arguments.output), lossless)?;
-    if !plan.into_folder {
-        check_extension(&plan.items[0].input, &arguments.output)?;
-    }
+    let plan = Plan::new(
+        &arguments.common.inputs,
+        Some(&arguments.output),
+        destination::extension,
+    )?;
+    destination::check(arguments, &plan)?;
     let lists = Lists::new(arguments, &plan);
     batch::run(&plan, &arguments.common, &lists.paths(), |job| {
-        repair(job, arguments, &lists)
+        let path = job.item.output.as_deref().unwrap_or(&arguments.output);
+        FileRepair {
+            job,
+            arguments,
+            lists: &lists,
+            path,
+        }
+        .run()
     })
 }
 
-/// Refuses a name that promises another format than the file would have.
-fn check_extension(input: &Path, output: &Path) -> Result<(), WrongOptions> {
-    let extension = |path: &Path| path.extension().map(OsStr::to_ascii_lowercase);
-    let problem = if has_lossy_extension(output) {
-        "names a lossy format"
-    } else if Container::for_path(output).is_none() && extension(output) != extension(input) {
-        "names no format that can be written"
-    } else {
-        return Ok(());
-    };
-    Err(WrongOptions(format!(
-        "{} {problem}; write a .wav, .aiff or .flac",
-        output.display()
-    )))
+/// The repair of one input.
+struct FileRepair<'a> {
+    job: &'a Job<'a>,
+    arguments: &'a Repair,
+    lists: &'a Lists<'a>,
+    /// The name of the result.
+    path: &'a Path,
 }
 
-fn repair(job: &Job, arguments: &Repair, lists: &Lists) -> Result<Findings> {
-    let input = &job.item.input;
-    let path = job.item.output.as_deref().unwrap_or(&arguments.output);
-    let mut reader = Reader::open(input)?;
-    let spec = reader.spec();
-    let markers = lists.read(job.item, &reader)?;
-    let marks: Vec<_> = markers.iter().map(|marker| marker.mark).collect();
-    let output = job.create(path)?;
-    let samples = reader.samples(folder_of(path))?;
+/// One audio track that was repaired.
+struct Repaired {
+    reader: Reader,
+    findings: Findings,
+    changed: bool,
+}
 
-    let passes = 1 + u8::from(arguments.fix_timing);
-    let (cuts, found) = match arguments.fix_timing {
-        true => find_cuts(job, arguments, &samples, &marks)?,
-        false => Default::default(),
-    };
-    reader = reader.without(cuts.clone());
-    let container = Container::for_path(path)
-        .or(reader.container())
-        .unwrap_or(Container::Wav);
-    let mut writer = Writer::like(output.file().try_clone()?, container, &mut reader, input)
-        .with_context(|| cannot_write(path))?;
-    let collector = Arc::new(Collector::new(spec.rate, job.illustrated));
-    let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
-    let pass = Pass {
-        samples: &samples.edited(cuts.clone()),
-        lookahead_ms: arguments.common.lookahead,
-        settings: settings(arguments),
-        marks: timing::marks_after(&cuts, &marks),
-        observer: collector.clone(),
-        overview: overview.as_mut(),
-        progress: &|share| job.advance(share, passes - 1, passes),
-    };
-    let changed = pass.repair(|block| writer.write(block).with_context(|| cannot_write(path)))?;
-    let notices = writer.finish(changed).with_context(|| cannot_write(path))?;
-    output.commit()?;
+impl FileRepair<'_> {
+    fn run(&self) -> Result<Vec<Findings>> {
+        let (job, picked) = (self.job, self.arguments.common.track());
+        let reader = Reader::open_track(job.item.source(), picked)?;
+        let output = job.create(self.path)?;
+        let difference = self
+            .arguments
+            .difference
+            .as_deref()
+            .map(|path| job.create(path))
+            .transpose()?;
+        let tracks = match Destination::new(&reader, self.path) {
+            Destination::Remux => {
+                self.remux(&Remux::new(&reader)?, &output, difference.as_ref())?
+            }
+            Destination::Audio(container) => {
+                let Repaired {
+                    reader,
+                    mut findings,
+                    ..
+                } = self.track(
+                    reader,
+                    (output.path(), container),
+                    difference.as_ref(),
+                    [0, 1],
+                )?;
+                findings.notices.extend(left_behind(&reader, picked));
+                vec![findings]
+            }
+        };
+        job.commit(output)?;
+        difference.map(Output::commit).transpose()?;
+        Ok(tracks)
+    }
 
-    let mut findings = Findings::new(&reader, &samples, &collector, overview);
-    findings.notices.extend(notices);
-    if markers.is_empty() && !settings(arguments).detect {
-        findings
-            .notices
-            .push("there are no marks for this file".into());
+    /// Repairs each track into a temporary WAV, and puts those that changed into a copy of the input.
+    fn remux(
+        &self,
+        remux: &Remux,
+        output: &Output,
+        difference: Option<&Output>,
+    ) -> Result<Vec<Findings>> {
+        let numbers = self
+            .arguments
+            .common
+            .track()
+            .map_or(0..remux.tracks(), |track| track..track + 1);
+        if difference.is_some() && numbers.len() > 1 {
+            bail!(
+                "the file has {} audio tracks; pick one for --difference with --track",
+                numbers.len()
+            );
+        }
+        let (mut tracks, mut readers, mut wavs) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, number) in numbers.clone().enumerate() {
+            let wav = Scratch::new(&self.job.scratch_folder())
+                .with_context(|| cannot_write(self.path))?;
+            let repaired = self.track(
+                remux.reader(number)?,
+                (wav.path(), Container::Wav),
+                difference,
+                [index, numbers.len()],
+            )?;
+            tracks.push(repaired.findings);
+            if repaired.changed {
+                readers.push(repaired.reader);
+                wavs.push(wav);
+            }
+        }
+        let mut repaired = Vec::from_iter(readers.into_iter().zip(wavs.iter().map(Scratch::path)));
+        let notices = remux
+            .write(&mut repaired, output.path())
+            .with_context(|| cannot_write(self.path))?;
+        tracks[0].notices.extend(notices);
+        Ok(tracks)
     }
-    if !arguments.fix_timing && !timing::cuts(&collector.repairs(), spec.channels, None).is_empty()
-    {
-        let notice =
-            "inserted silence was filled, so later audio is late; --fix-timing cuts it out";
-        findings.notices.push(notice.into());
+
+    /// Repairs a track into the empty file at `target`. It is number `index`, from 0, of `count`.
+    fn track(
+        &self,
+        mut reader: Reader,
+        (target, container): (&Path, Container),
+        difference: Option<&Output>,
+        [index, count]: [usize; 2],
+    ) -> Result<Repaired> {
+        let Self {
+            job,
+            arguments,
+            path,
+            ..
+        } = *self;
+        let spec = reader.spec();
+        let markers = self.lists.read(job.item, &reader)?;
+        let marks: Vec<_> = markers.iter().map(|marker| marker.mark).collect();
+        let samples = reader.samples(&job.scratch_folder())?;
+
+        let passes = 1 + usize::from(arguments.fix_timing);
+        let advance = |share, pass| job.advance(share, index * passes + pass, count * passes);
+        let (cuts, found) = match arguments.fix_timing {
+            true => find_cuts(arguments, &samples, &marks, &|share| advance(share, 0))?,
+            false => Default::default(),
+        };
+        reader = reader.without(cuts.clone());
+        let edited = samples.edited(cuts.clone());
+        let file = File::options().read(true).write(true).open(target);
+        let writer = file
+            .map_err(Into::into)
+            .and_then(|file| Writer::like(file, container, &mut reader));
+        let mut writer = writer.with_context(|| cannot_write(path))?;
+        let collector = Arc::new(Collector::new(spec.rate, job.illustrated));
+        let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
+        let pass = Pass {
+            samples: &edited,
+            lookahead_ms: arguments.common.lookahead,
+            settings: settings(arguments),
+            marks: timing::marks_after(&cuts, &marks),
+            observer: collector.clone(),
+            overview: overview.as_mut(),
+            progress: &|share| advance(share, passes - 1),
+        };
+        let changed =
+            pass.repair(|block| writer.write(block).with_context(|| cannot_write(path)))?;
+        let notices = writer.finish(changed).with_context(|| cannot_write(path))?;
+
+        let mut findings = Findings::new(&reader, &samples, &collector, overview);
+        if is_standard_stream(&job.item.input) {
+            // A program that writes to a pipe cannot go back to state the length.
+            findings
+                .notices
+                .retain(|notice| !notice.contains("wrong length"));
+        }
+        findings.notices.extend(notices);
+        findings.marks_only = !settings(arguments).detect;
+        if markers.is_empty() && findings.marks_only && count == 1 {
+            findings
+                .notices
+                .push("there are no marks for this file".into());
+        }
+        if !arguments.fix_timing
+            && !timing::cuts(&collector.repairs(), spec.channels, None).is_empty()
+        {
+            let notice =
+                "inserted silence was filled, so later audio is late; --fix-timing cuts it out";
+            findings.notices.push(notice.into());
+        }
+        findings.method = Some(arguments.method);
+        let changed = changed || !cuts.is_empty();
+        findings.add_cuts(cuts, &found);
+        findings.add_labels(&markers);
+        if job.illustrated || difference.is_some() {
+            let written = Reader::open(target)?.samples(&job.scratch_folder())?;
+            if job.illustrated {
+                findings.add_sounds(&samples, &written)?;
+            }
+            if let Some((difference, path)) = difference.zip(arguments.difference.as_deref()) {
+                let container = Container::for_path(path).unwrap_or(Container::Wav);
+                write_difference(difference.file().try_clone()?, container, &written, &edited)
+                    .with_context(|| cannot_write(path))?;
+            }
+        }
+        Ok(Repaired {
+            reader,
+            findings,
+            changed,
+        })
     }
-    findings.method = Some(arguments.method);
-    findings.add_cuts(cuts, &found);
-    findings.add_labels(&markers);
-    Ok(findings)
+}
+
+/// What the user should know when one track is taken out of its file.
+fn left_behind(reader: &Reader, picked: Option<usize>) -> impl Iterator<Item = String> {
+    let tracks = reader.tracks();
+    let others = (tracks > 1 && picked.is_none())
+        .then(|| format!("the file has {tracks} audio tracks, and only its main one was read; --track picks another"));
+    let late = reader
+        .recording()
+        .picture
+        .map(|picture| picture.audio_start_seconds)
+        .filter(|late| late.abs() > IN_SYNC_SECONDS);
+    others
+        .into_iter()
+        .chain(late.map(|late| format!("the audio starts at {late:.3} s of the picture")))
 }
 
 fn settings(arguments: &Repair) -> Settings {
@@ -113,10 +253,10 @@ fn settings(arguments: &Repair) -> Settings {
 
 /// Reads the input once ahead of the repair, and returns the cuts and all that was found.
 fn find_cuts(
-    job: &Job,
     arguments: &Repair,
     samples: &Samples,
     marks: &[Mark],
+    progress: &(dyn Fn(f64) + Sync),
 ) -> Result<(Cuts, Vec<stream::Repair>)> {
     let log = Arc::new(GapLog::default());
     let pass = Pass {
@@ -126,7 +266,7 @@ fn find_cuts(
         marks: Vec::new(),
         observer: log.clone(),
         overview: None,
-        progress: &|share| job.advance(share, 0, 2),
+        progress,
     };
     pass.find()?;
     let (found, only) = (

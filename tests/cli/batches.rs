@@ -96,18 +96,22 @@ fn two_inputs_never_share_an_output() {
 }
 
 #[test]
-fn unsupported_audio_in_a_folder_fails_and_is_not_overlooked() {
+fn nothing_in_a_folder_is_overlooked() {
     let sandbox = with_tapes();
     sandbox.write("tapes/d.w64", "riff and the rest of a header");
-    sandbox.write("tapes/e.caf", "caff and the rest of a header");
+    sandbox.write("tapes/e.mxf", "no header");
     sandbox.write("tapes/f.mov", include_bytes!("../data/sweep.m4a"));
+    sandbox.write("tapes/g.001", sandbox.read("in.wav"));
+    sandbox.write("tapes/.h.wav", sandbox.read("in.wav"));
     let output = sandbox.command("repair tapes -o out").output().unwrap();
     let messages = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(1));
     for part in [
-        "d.w64: Wave64 files",
-        "e.caf: CAF files",
-        "4 of 6 files done",
+        "d.w64: ",
+        "e.mxf: ",
+        "g.001: 1 gap",
+        ".h.wav and 1 more",
+        "5 of 7 files done",
     ] {
         assert!(messages.contains(part), "{messages}");
     }

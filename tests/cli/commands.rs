@@ -1,5 +1,8 @@
 //! The demo, the evaluation, help and completions.
 
+use std::io::Write;
+use std::process::Stdio;
+
 use crate::samples::{Pcm, clean};
 use crate::sandbox::Sandbox;
 
@@ -112,7 +115,11 @@ fn names_of_the_wrong_kind_are_wrong_options() {
         ),
         ("repair in.wav -o out.mp3", "lossy"),
         ("repair in.wav -o out.caf", "no format that can be written"),
-        ("repair in.wav -o -", "a file or a folder"),
+        ("repair in.wav in.wav -o -", "need a folder"),
+        (
+            "repair in.wav -o out.wav --difference ./out.wav",
+            "both the output and the difference",
+        ),
         ("detect in.wav -o out.mp3", "names an audio file"),
         ("detect in.wav -o out.json", "use --report"),
     ] {
@@ -121,4 +128,26 @@ fn names_of_the_wrong_kind_are_wrong_options() {
     sandbox.write("take.001", sandbox.read("in.wav"));
     sandbox.run("repair take.001 -o fixed.001");
     assert!(sandbox.read("fixed.001").starts_with(b"RIFF"));
+}
+
+#[test]
+fn a_dash_is_the_standard_input_and_output() {
+    let sandbox = Sandbox::new();
+    sandbox.run("repair in.wav -o expected.wav");
+    let mut streamed = sandbox.read("in.wav");
+    for size in [4, 40] {
+        streamed[size..size + 4].fill(0xFF);
+    }
+    let mut command = sandbox.command("repair - -o -");
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(&streamed).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.stderr, b"- -> -: 1 gap repaired (10.0 ms)\n");
+    assert!(output.stdout == sandbox.read("expected.wav"));
+    assert_eq!(sandbox.names(""), ["expected.wav", "gap.csv", "in.wav"]);
 }

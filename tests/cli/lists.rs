@@ -71,3 +71,26 @@ fn cues_are_optional_with_detection() {
     }
     sandbox.refuses("repair in.flac -o new.wav --cues", "WAV files only");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_report_finds_files_whose_names_are_not_utf_8() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = Sandbox::new();
+    sandbox.write("tapes/notes.txt", "");
+    for (name, frames) in [(b"\xE9.wav", damaged()), (b"\xE8.wav", clean())] {
+        std::fs::write(
+            sandbox
+                .path("tapes")
+                .join(std::ffi::OsStr::from_bytes(name)),
+            Pcm::INT_16.wav(&frames),
+        )
+        .unwrap();
+    }
+    sandbox.run("detect tapes -o lists --report report.csv");
+    let (_, messages) = sandbox.run("repair ./tapes -o out --marks report.csv");
+    assert!(
+        messages.ends_with(" s: 1 gap repaired (10.0 ms)\n"),
+        "{messages}"
+    );
+}

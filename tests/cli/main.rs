@@ -16,3 +16,4 @@ mod safety;
 mod samples;
 mod sandbox;
 mod tags;
+mod video;

@@ -1,7 +1,10 @@
 //! Reports list every gap, and keep users' text as text.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
+use crate::samples::*;
 use crate::sandbox::Sandbox;
 
 /// Repairs from an Audacity list with one gap, one idle point and one range past the end.
@@ -76,15 +79,99 @@ fn the_page_draws_each_repair_needs_no_other_file_and_escapes_labels() {
         page.contains("&lt;script&gt;alert(1)&lt;/script&gt; &amp;amp;")
             && !page.contains("<script")
     );
-    assert_eq!(page.matches("class='overview'").count(), 1);
+    assert_eq!(page.matches(r#"class="overview""#).count(), 1);
     assert_eq!(
         page.matches("href='data:image/png").count(),
         4,
         "before and after, in two channels"
     );
+    let links = page
+        .split("href=")
+        .chain(page.split("src="))
+        .filter(|part| !part.starts_with('<'));
     assert!(
-        page.split("href='")
-            .skip(1)
+        links
+            .map(|link| &link[1..])
             .all(|link| link.starts_with('#') || link.starts_with("data:"))
+    );
+}
+
+#[test]
+fn the_page_plays_each_repair_before_and_after() {
+    let sandbox = report("thud", "report.html", "--method janssen");
+    let page = sandbox.text("report.html");
+    let sounds: Vec<_> = page.split("data:audio/flac;base64,").skip(1).collect();
+    assert_eq!(sounds.len(), 4);
+    for (sound, name) in sounds.iter().zip(["in.wav", "out.wav"]) {
+        sandbox.write(
+            "sound.flac",
+            BASE64_STANDARD
+                .decode(sound.split('"').next().unwrap())
+                .unwrap(),
+        );
+        let (played, file) = (
+            sandbox.audio("sound.flac").remove(0),
+            sandbox.audio(name).remove(0),
+        );
+        let context = (played.len() - GAP.len()) / 2;
+        assert!(context > RATE / 4);
+        assert!(
+            played[context..]
+                .iter()
+                .zip(&file[GAP])
+                .all(|(played, stored)| (played - stored).abs() < 1e-4)
+        );
+    }
+}
+
+#[test]
+fn every_report_has_the_settings_the_checksums_and_the_clean_files() {
+    let sandbox = Sandbox::new();
+    sandbox.write("clean.wav", Pcm::INT_16.wav(&clean()));
+    let sum = |name| {
+        String::from_iter(
+            Sha256::digest(sandbox.read(name))
+                .iter()
+                .map(|byte| format!("{byte:02x}")),
+        )
+    };
+    for report in ["r.csv", "r.json", "r.html"] {
+        sandbox.run(&format!(
+            "repair in.wav clean.wav -o out -f --method janssen --texture 7 --report {report}"
+        ));
+        for name in ["in.wav", "out/in.wav", "clean.wav"] {
+            assert!(
+                sandbox.text(report).contains(&sum(name)),
+                "{name} in {report}"
+            );
+        }
+    }
+    let json = sandbox.json("r.json");
+    assert_eq!(json["files"][0]["output_sha256"], sum("out/in.wav"));
+    let settings = ["texture", "method", "fix_timing"].map(|name| json["settings"][name].clone());
+    assert_eq!(settings, [json!(7), json!("janssen"), json!(false)]);
+    let text = sandbox.text("r.csv");
+    let last = csv::Reader::from_reader(text.as_bytes())
+        .into_records()
+        .last()
+        .unwrap()
+        .unwrap();
+    assert_eq!((&last[0], &last[10]), ("clean.wav", "no gaps"));
+    assert!(last[17].contains(" texture=7 "));
+}
+
+#[test]
+fn the_difference_is_the_output_minus_the_input() {
+    let sandbox = Sandbox::new();
+    sandbox.run("repair in.wav -o out.flac --difference change.wav");
+    let [input, output, change] =
+        ["in.wav", "out.flac", "change.wav"].map(|name| sandbox.audio(name).concat());
+    assert!(change.iter().any(|&sample| sample != 0.0));
+    assert!(
+        output
+            .iter()
+            .zip(&input)
+            .map(|(output, input)| output - input)
+            .eq(change)
     );
 }

@@ -84,7 +84,7 @@ pub fn run(arguments: &Evaluate) -> Result<()> {
                 },
                 blank_scores(arguments),
             );
-            for path in items.iter().map(|item| &item.input) {
+            for path in items.iter().map(plan::Item::source) {
                 let trial = Trial::new(path, arguments, condition)
                     .with_context(|| path.display().to_string())?;
                 scores

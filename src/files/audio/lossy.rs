@@ -204,6 +204,11 @@ impl LossyReader {
             .saturating_sub(stated_end);
         let notices = [
             (
+                self.may_hold_more,
+                "without ffmpeg, a picture, other tracks and the treble of HE-AAC are left out"
+                    .into(),
+            ),
+            (
                 undecodable > 0,
                 format!(
                     "packets that could not be decoded and were read as silence: {undecodable}"

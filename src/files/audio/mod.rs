@@ -7,6 +7,7 @@ mod aiff;
 mod container;
 mod cuts;
 mod decoder;
+mod difference;
 mod encoding;
 mod error;
 mod ffmpeg;
@@ -31,6 +32,7 @@ mod writer;
 
 pub use container::{Container, has_audio_extension, has_lossy_extension};
 pub use cuts::{Cuts, Insertion};
+pub use difference::write_difference;
 pub use encoding::{Encoding, Number};
 pub use error::AudioError;
 pub use reader::Reader;

@@ -96,21 +96,16 @@ impl Reader {
         }
     }
 
-    /// The kind of file, or `None` for one that [`Writer`](super::Writer) cannot write.
+    /// The kind of file, if it is one that [`Writer`](super::Writer) writes. Its audio may be
+    /// compressed all the same.
     pub fn container(&self) -> Option<Container> {
         match &self.decoder {
             Decoder::Pcm(layout) if layout.chunks.form == Form::Aiff => Some(Container::Aiff),
             Decoder::Pcm(..) => Some(Container::Wav),
             Decoder::Flac(_) => Some(Container::Flac),
+            Decoder::Ffmpeg(track) if track.probe.family() == "wav" => Some(Container::Wav),
+            Decoder::Ffmpeg(track) if track.probe.family() == "aiff" => Some(Container::Aiff),
             Decoder::Lossy(_) | Decoder::Ffmpeg(_) => None,
-        }
-    }
-
-    /// Whether the file is a WAV, compressed or not.
-    pub fn is_wav(&self) -> bool {
-        match &self.decoder {
-            Decoder::Ffmpeg(track) => track.probe.family() == "wav",
-            _ => self.container() == Some(Container::Wav),
         }
     }
 
@@ -118,7 +113,8 @@ impl Reader {
     pub fn is_lossless(&self) -> bool {
         match &self.decoder {
             Decoder::Ffmpeg(track) => track.stream.is_lossless(),
-            _ => self.container().is_some(),
+            Decoder::Lossy(_) => false,
+            Decoder::Pcm(_) | Decoder::Flac(_) => true,
         }
     }
 

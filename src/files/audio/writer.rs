@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::Cursor;
-use std::path::Path;
 
 use super::decoder::Decoder;
 use super::flac_writer::FlacWriter;
@@ -61,14 +60,9 @@ impl Writer {
         })
     }
 
-    /// Starts a copy of the file at `path`, which `reader` has open. In the same container it has
+    /// Starts a copy of the file that `reader` has open. In the same container it has
     /// all the original's metadata, and in another its [`Tags`].
-    pub fn like(
-        file: File,
-        container: Container,
-        reader: &mut Reader,
-        path: &Path,
-    ) -> Result<Self, AudioError> {
+    pub fn like(file: File, container: Container, reader: &mut Reader) -> Result<Self, AudioError> {
         if let Decoder::Ffmpeg(_) = reader.decoder {
             // Its length is a guess until it is decoded.
             reader.samples(&std::env::temp_dir())?;
@@ -78,41 +72,43 @@ impl Writer {
             .stated_frames()
             .map(|frames| cuts.to_output(frames as i64) as u64);
         let same_container = reader.container() == Some(container);
-        let encoder = match &reader.decoder {
-            Decoder::Pcm(layout) if same_container => {
-                let may_be_huge = layout.chunks.file_bytes > u32::MAX.into();
-                Encoder::Pcm(Box::new(PcmWriter::new(
+        let encoder =
+            match &reader.decoder {
+                Decoder::Pcm(layout) if same_container => {
+                    let may_be_huge = layout.chunks.file_bytes > u32::MAX.into();
+                    Encoder::Pcm(Box::new(PcmWriter::new(
+                        file,
+                        Box::new(File::open(&reader.path)?),
+                        spec.encoding,
+                        may_be_huge,
+                    )?))
+                }
+                Decoder::Flac(flac) if same_container => Encoder::Flac(Box::new(FlacWriter::like(
                     file,
-                    Box::new(File::open(path)?),
-                    spec.encoding,
-                    may_be_huge,
-                )?))
-            }
-            Decoder::Flac(flac) if same_container => Encoder::Flac(Box::new(FlacWriter::like(
-                file,
-                flac,
-                frames,
-                !cuts.is_empty(),
-            )?)),
-            _ if reader.is_lossless()
-                && container == Container::Flac
-                && spec.encoding.is_float() =>
-            {
-                return Err(AudioError::Unsupported(
-                    "FLAC cannot hold float samples; write a WAV or an AIFF".into(),
-                ));
-            }
-            _ => {
-                let mut writer = Self::new(file, container, &spec, frames, &reader.tags()?)?;
-                writer.notices.extend(reader.container().map(|original| {
+                    flac,
+                    frames,
+                    !cuts.is_empty(),
+                )?)),
+                _ if reader.is_lossless()
+                    && container == Container::Flac
+                    && spec.encoding.is_float() =>
+                {
+                    return Err(AudioError::Unsupported(
+                        "FLAC cannot hold float samples; write a WAV or an AIFF".into(),
+                    ));
+                }
+                _ => {
+                    let mut writer = Self::new(file, container, &spec, frames, &reader.tags()?)?;
+                    writer.notices.extend(reader.container().map(|original| {
                     let (from, to) = (original.name(), container.name());
+                    let from = if original == container { "a compressed file" } else { from };
                     format!(
                         "from {from} to {to}, only tags such as title and artist are carried over"
                     )
                 }));
-                return Ok(writer);
-            }
-        };
+                    return Ok(writer);
+                }
+            };
         Ok(Self {
             encoder,
             cuts,

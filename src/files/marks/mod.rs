@@ -68,11 +68,14 @@ pub enum MarksError {
     },
 }
 
+/// The number of a line, and its mark or its fault.
+type Line = (usize, Result<Entry, String>);
+
 /// A marker file that was read, and may hold the marks of many recordings, as a report does.
 #[derive(Debug, Default)]
 pub struct List {
-    /// By the name in the `file` column, or an empty one: each line, and its mark or its fault.
-    files: HashMap<String, Vec<(usize, Result<Entry, String>)>>,
+    /// By the name in the `file` column, or an empty one.
+    files: HashMap<String, Vec<Line>>,
 }
 
 impl List {

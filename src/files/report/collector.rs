@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use super::MAX_PICTURES;
 use super::picture::Picture;
 use crate::dsp::SampleRate;
 use crate::stream::{Closeup, GapLog, Observer, Repair};
+
+/// The most repairs that a page shows in pictures, which take about 60 MB.
+pub(super) const MAX_PICTURES: usize = 4000;
 
 /// An observer that keeps every record, and can draw each repair. It draws at once, since a
 /// picture is far smaller than its audio.

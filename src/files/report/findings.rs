@@ -1,69 +1,26 @@
 //! All that a report says about one file.
 
-use std::ops::Range;
+use std::io;
 
-use super::picture::Picture;
+use super::row::{Fate, Row};
+use super::sound::{MAX_SOUND_BYTES, Sound};
 use super::{Collector, Overview, Tally};
 use crate::detect::Kind;
 use crate::files::audio::{Cuts, Reader, Samples, Spec};
 use crate::files::marks::Marker;
 use crate::inpaint::Method;
-use crate::stream::{Outcome, Repair};
+use crate::stream::Repair;
 
-/// One gap in one channel, on the input's timeline.
-pub(super) struct Row {
-    pub record: Repair,
-    /// Whether it was cut out instead of repaired.
-    pub cut: bool,
-    pub label: String,
-    pub picture: Option<Picture>,
-}
-
-/// What became of a gap, in the classes that summaries count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fate {
-    Found,
-    Repaired,
-    QuickFill,
-    Cut,
-    Skipped,
-}
-
-impl Row {
-    pub(super) fn span(&self) -> Range<i64> {
-        self.record.gap.start.0..self.record.gap.end.0
-    }
-
-    pub(super) fn fate(&self) -> Fate {
-        match self.record.outcome {
-            _ if self.cut => Fate::Cut,
-            Outcome::Found => Fate::Found,
-            Outcome::Repaired | Outcome::Faded => Fate::Repaired,
-            Outcome::Quick | Outcome::Failed => Fate::QuickFill,
-            Outcome::Late
-            | Outcome::Unchanged
-            | Outcome::TooLong
-            | Outcome::Ignored
-            | Outcome::NothingFound
-            | Outcome::OutsideAudio => Fate::Skipped,
-        }
-    }
-
-    pub(super) fn outcome(&self) -> &'static str {
-        if self.cut {
-            "cut out"
-        } else {
-            self.record.outcome.name()
-        }
-    }
-}
-
-/// The gaps of a file that was read to its end.
+/// The gaps of one audio track.
 pub struct Findings {
     /// What the user should know about the file.
     pub notices: Vec<String>,
     /// The method that was asked for, if gaps were repaired.
     pub method: Option<Method>,
+    /// Whether only marked places were looked at.
+    pub marks_only: bool,
+    /// Counted from 0, if the file has several.
+    pub track: Option<usize>,
     pub(super) spec: Spec,
     pub(super) frames: i64,
     /// By start and then by channel.
@@ -83,13 +40,13 @@ impl Findings {
     ) -> Self {
         let row = |record| Row {
             picture: collector.take_picture(&record),
-            record,
-            cut: false,
-            label: String::new(),
+            ..Row::new(record)
         };
         Self {
             notices: reader.notices(),
             method: None,
+            marks_only: false,
+            track: (reader.tracks() > 1).then(|| reader.recording().track),
             spec: reader.spec(),
             frames: samples.frames() as i64,
             rows: collector.repairs().into_iter().map(row).collect(),
@@ -120,10 +77,8 @@ impl Findings {
                 let mut record = *record;
                 (record.gap.start.0, record.gap.end.0) = (cut.start, cut.end);
                 self.rows.push(Row {
-                    record,
                     cut: true,
-                    label: String::new(),
-                    picture: None,
+                    ..Row::new(record)
                 });
             }
         }
@@ -168,9 +123,28 @@ impl Findings {
         }
     }
 
+    /// Keeps the audio around each repair, of the `input` and of the `output`, for a page to play.
+    pub fn add_sounds(&mut self, input: &Samples, output: &Samples) -> io::Result<()> {
+        let mut bytes = 0;
+        for row in &mut self.rows {
+            if bytes < MAX_SOUND_BYTES && !matches!(row.fate(), Fate::Left | Fate::Skipped) {
+                let span = row.span();
+                let moved = self.cuts.to_output(span.start - 1) + 1..self.cuts.to_output(span.end);
+                bytes += row
+                    .sound
+                    .insert(Sound::new(
+                        [(input, span), (output, moved)],
+                        row.record.channel(),
+                    )?)
+                    .bytes();
+            }
+        }
+        Ok(())
+    }
+
     /// The counts for a summary.
     pub fn tally(&self) -> Tally {
-        Tally::new(&self.rows, self.spec.rate)
+        Tally::new(&self.rows, self.spec.rate, self.marks_only)
     }
 
     /// What there is to say about a gap beyond its outcome.
@@ -180,7 +154,7 @@ impl Findings {
                 "nothing was lost here: the audio after it is late".into()
             }
             (Some(asked), Some(used)) if asked != used && asked != Method::Auto => {
-                format!("{asked} found no intact channel to work from, and fell back to {used}")
+                format!("{asked} needs a shorter gap or an intact channel, and fell back to {used}")
             }
             _ => String::new(),
         }

@@ -1,231 +1,223 @@
 //! The report as one page that needs no other file, no network and no script.
 
-use std::io::{self, Write};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::findings::{Fate, Row};
+use super::collector::MAX_PICTURES;
 use super::overview::peak;
+use super::row::{Fate, Row};
+use super::sound::MAX_SOUND_BYTES;
 use super::tally::duration;
-use super::{Audit, Entry, Findings, MAX_PICTURES, Overview, Tally};
+use super::{Audit, Entry, Findings, Overview};
 use crate::files::marks::clock;
+use crate::files::name_of;
 use crate::stream::Origin;
 
 const STYLE: &str = include_str!("style.css");
+const POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; media-src data:";
 /// The height of one channel in the overview, in the units of the drawing.
 const LANE_HEIGHT: usize = 60;
 /// The overview's time axis is labelled at this many even steps.
 const AXIS_STEPS: i64 = 4;
+/// The most gaps that a page lists. With many more, a browser would hardly open it.
+const MAX_ROWS: usize = 20_000;
 
-pub(super) fn write(audit: &Audit, out: &mut impl Write) -> io::Result<()> {
-    let tally: Tally = audit
-        .entries()
-        .flat_map(|entry| &entry.result)
-        .map(Findings::tally)
-        .sum();
-    writeln!(
-        out,
-        "<!doctype html>\n<html lang='en'><meta charset='utf-8'>\n\
-         <meta name='viewport' content='width=device-width,initial-scale=1'>\n\
-         <meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n\
-         <title>Lacuna report</title><style>\n{STYLE}</style>\n\
-         <header><h1>Lacuna report</h1><p>{tally}</p></header>"
-    )?;
-    if audit.entries.len() > 1 {
-        writeln!(out, "<nav><table><tr><th>File<th>Result")?;
-        for (index, entry) in &audit.entries {
-            let (class, result) = match &entry.result {
-                Ok(findings) => ("", findings.tally().to_string()),
-                Err(cause) => ("failed", format!("failed: {}", escape(cause))),
-            };
-            let name = escape(&entry.input.to_string_lossy());
-            writeln!(
-                out,
-                "<tr><td><a href='#f{index}'>{name}</a><td class='{class}'>{result}"
-            )?;
+pub(super) fn page(audit: &Audit) -> Markup {
+    let mut room = MAX_ROWS;
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width,initial-scale=1";
+            meta http-equiv="Content-Security-Policy" content=(POLICY);
+            title { "Lacuna report" }
+            style { (PreEscaped(STYLE)) }
+            header {
+                h1 { "Lacuna report" }
+                p { (audit.tally()) }
+                dl.settings {
+                    @for (name, value) in &audit.settings { div { dt { (name) } dd { (value) } } }
+                }
+            }
+            @if audit.entries().len() > 1 { (contents(audit)) }
+            @for (index, entry) in audit.entries().enumerate() { (file(index, entry, &mut room)) }
+            footer {
+                "Times refer to the input. A picture shows the waveform above the spectrogram, with the gap shaded. "
+                "The first " (MAX_PICTURES) " repairs are drawn, and as many can be played as fit in "
+                (MAX_SOUND_BYTES >> 20) " MB. Lacuna " (env!("CARGO_PKG_VERSION")) "."
+            }
         }
-        writeln!(out, "</table></nav>")?;
     }
-    for (&index, entry) in &audit.entries {
-        write_file(out, index, entry)?;
-    }
-    let version = env!("CARGO_PKG_VERSION");
-    writeln!(
-        out,
-        "<footer>Times refer to the input. A picture shows the waveform above the spectrogram, with the gap \
-         shaded; up to {MAX_PICTURES} repairs are drawn. Lacuna {version}.</footer></html>"
-    )
 }
 
-fn write_file(out: &mut impl Write, index: usize, entry: &Entry) -> io::Result<()> {
-    writeln!(
-        out,
-        "<section id='f{index}'><h2>{}</h2>",
-        escape(&entry.input.to_string_lossy())
-    )?;
-    let findings = match &entry.result {
-        Ok(findings) => findings,
-        Err(cause) => {
-            return writeln!(
-                out,
-                "<p class='failed'>Failed: {}</p></section>",
-                escape(cause)
-            );
+fn contents(audit: &Audit) -> Markup {
+    html! {
+        nav { table {
+            tr { th { "File" } th { "Result" } }
+            @for (index, entry) in audit.entries().enumerate() {
+                tr {
+                    td { a href={ "#f" (index) } { (name_of(&entry.input)) } }
+                    @match &entry.result {
+                        Ok(_) => td { (entry.tally()) },
+                        Err(cause) => td.failed { "failed: " (cause) },
+                    }
+                }
+            }
+        } }
+    }
+}
+
+/// `room` is how many more gaps the page can list.
+fn file(index: usize, entry: &Entry, room: &mut usize) -> Markup {
+    html! {
+        section id={ "f" (index) } {
+            h2 { (name_of(&entry.input)) }
+            dl.proof {
+                @if let Some(sum) = &entry.input_sha256 { dt { "SHA-256" } dd { code { (sum) } } }
+                @if let Some(output) = &entry.output { dt { "Written to" } dd { (name_of(output)) } }
+                @if let Some(sum) = &entry.output_sha256 { dt { "SHA-256" } dd { code { (sum) } } }
+            }
+            @if let Err(cause) = &entry.result { p.failed { "Failed: " (cause) } }
+            @for notice in entry.notices() { p.notice { "Note: " (notice) } }
+            @for (number, findings) in entry.tracks().iter().enumerate() {
+                (track(&format!("f{index}t{number}g"), findings, room))
+            }
         }
-    };
-    let spec = findings.spec;
-    let channels = if spec.channels == 1 {
-        "mono".into()
-    } else {
-        format!("{} channels", spec.channels)
-    };
-    let (length, khz) = (
-        clock(findings.frames, spec.rate, 3),
-        f64::from(spec.rate.hz()) / 1000.0,
+    }
+}
+
+/// A gap's `id` is `anchor` and its number.
+fn track(anchor: &str, findings: &Findings, room: &mut usize) -> Markup {
+    let (spec, (rows, unlisted)) = (
+        findings.spec,
+        findings.rows.split_at(findings.rows.len().min(*room)),
     );
-    write!(
-        out,
-        "<p class='facts'>{length} · {channels} · {khz} kHz · {} · {}",
-        spec.encoding,
-        findings.tally()
-    )?;
-    if let Some(output) = &entry.output {
-        write!(out, " · written to {}", escape(&output.to_string_lossy()))?;
-    }
-    writeln!(out, "</p>")?;
-    for notice in &findings.notices {
-        writeln!(out, "<p class='notice'>Note: {}</p>", escape(notice))?;
-    }
-    if let Some(overview) = findings.overview.as_ref().filter(|_| findings.frames > 0) {
-        write_overview(out, index, findings, overview)?;
-    }
-    if !findings.rows.is_empty() {
-        let drawn = findings.rows.iter().any(|row| row.picture.is_some());
-        writeln!(
-            out,
-            "<table><tr><th>Time<th>Channel<th>Length<th>Kind<th>Outcome{}",
-            if drawn { "<th>Before<th>After" } else { "" }
-        )?;
-        for (number, row) in findings.rows.iter().enumerate() {
-            write_row(out, &anchor(index, number), findings, row)?;
+    *room -= rows.len();
+    html! {
+        @if let Some(track) = findings.track { h3 { "Track " (track + 1) } }
+        p.facts {
+            (clock(findings.frames, spec.rate, 3)) " · "
+            @if spec.channels == 1 { "mono" } @else { (spec.channels) " channels" }
+            " · " (f64::from(spec.rate.hz()) / 1000.0) " kHz · " (spec.encoding) " · " (findings.tally())
         }
-        writeln!(out, "</table>")?;
+        @if let Some(outline) = findings.overview.as_ref().filter(|_| findings.frames > 0) {
+            (overview(anchor, findings, rows, outline))
+        }
+        @if !rows.is_empty() {
+            table {
+                tr {
+                    th { "Time" } th { "Channel" } th { "Length" } th { "Kind" } th { "Outcome" }
+                    @if rows.iter().any(is_shown) { th { "Before" } th { "After" } }
+                }
+                @for (number, row) in rows.iter().enumerate() {
+                    tr id={ (anchor) (number) } class=(class(row)) { (cells(findings, row)) }
+                }
+            }
+        }
+        @if !unlisted.is_empty() {
+            p.notice { "The page has no room for " (unlisted.len()) " more rows. A CSV or JSON report lists all." }
+        }
     }
-    writeln!(out, "</section>")
 }
 
 /// Each channel's outline, with a link from each gap to its row.
-fn write_overview(
-    out: &mut impl Write,
-    index: usize,
-    findings: &Findings,
-    overview: &Overview,
-) -> io::Result<()> {
+fn overview(anchor: &str, findings: &Findings, rows: &[Row], outline: &Overview) -> Markup {
     let (rate, cuts) = (findings.spec.rate, &findings.cuts);
-    let column = |position| overview.column(cuts.to_output(position));
-    let (width, height) = (
-        column(findings.frames),
-        LANE_HEIGHT * findings.spec.channels,
-    );
-    writeln!(
-        out,
-        "<svg class='overview' viewBox='0 0 {width:.2} {height}' height='{height}' preserveAspectRatio='none'>"
-    )?;
-    let loudest = overview
+    let column = |position| outline.column(cuts.to_output(position));
+    let height = LANE_HEIGHT * findings.spec.channels;
+    let loudest = outline
         .peaks()
         .iter()
         .map(|peaks| peak(peaks))
         .fold(f32::MIN_POSITIVE, f32::max);
-    for (channel, peaks) in overview.peaks().iter().enumerate() {
-        let middle = (channel * LANE_HEIGHT + LANE_HEIGHT / 2) as i32;
-        let reach = |level: &f32| (level / loudest * 0.46 * LANE_HEIGHT as f32).ceil() as i32;
-        let upper = peaks
-            .iter()
-            .map(|level| format!("V{}h1", middle - reach(level)));
-        let lower = peaks
-            .iter()
-            .rev()
-            .map(|level| format!("V{}h-1", middle + reach(level)));
-        writeln!(
-            out,
-            "<path d='M0 {middle}{}z'/>",
-            upper.chain(lower).collect::<String>()
-        )?;
+    html! {
+        svg.overview viewBox=(format!("0 0 {:.2} {height}", column(findings.frames))) height=(height) preserveAspectRatio="none" {
+            @for (channel, peaks) in outline.peaks().iter().enumerate() { path d=(lane(channel, peaks, loudest)) {} }
+            @for (number, row) in rows.iter().enumerate() {
+                @let left = column(row.span().start);
+                @let width = (column(row.span().end) - left).max(0.001);
+                a href={ "#" (anchor) (number) } class=(class(row)) {
+                    rect x=(format!("{left:.2}")) y=(row.record.channel() * LANE_HEIGHT) width=(format!("{width:.3}")) height=(LANE_HEIGHT) {}
+                    title { (clock(row.span().start, rate, 3)) " " (row.outcome()) }
+                }
+            }
+        }
+        div.axis {
+            @for step in 0..=AXIS_STEPS {
+                span { (clock(cuts.to_input(cuts.to_output(findings.frames) * step / AXIS_STEPS), rate, 1)) }
+            }
+        }
     }
-    for (number, row) in findings.rows.iter().enumerate() {
-        let (left, top) = (
-            column(row.record.gap.start.0),
-            row.record.channel() * LANE_HEIGHT,
-        );
-        writeln!(
-            out,
-            "<a href='#{}' class='{}'><rect x='{left:.2}' y='{top}' width='{:.3}' height='{LANE_HEIGHT}'/><title>{} {}</title></a>",
-            anchor(index, number),
-            class(row),
-            (column(row.record.gap.end.0) - left).max(0.001),
-            clock(row.record.gap.start.0, rate, 3),
-            row.outcome(),
-        )?;
-    }
-    write!(out, "</svg><div class='axis'>")?;
-    for step in 0..=AXIS_STEPS {
-        let position = cuts.to_input(cuts.to_output(findings.frames) * step / AXIS_STEPS);
-        write!(out, "<span>{}</span>", clock(position, rate, 1))?;
-    }
-    writeln!(out, "</div>")
 }
 
-fn write_row(out: &mut impl Write, anchor: &str, findings: &Findings, row: &Row) -> io::Result<()> {
-    let (record, rate, span) = (row.record, findings.spec.rate, row.span());
-    let samples = span.end - span.start;
-    let confidence = match record.gap.origin {
-        Origin::Marked => String::new(),
-        _ => format!("{:.0}%&nbsp;sure", 100.0 * record.gap.origin.confidence()),
-    };
-    write!(
-        out,
-        "<tr id='{anchor}' class='{}'><td>{}",
-        class(row),
-        clock(span.start, rate, 3)
-    )?;
-    if !row.label.is_empty() {
-        write!(out, "<q>{}</q>", escape(&row.label))?;
-    }
-    write!(
-        out,
-        "<td>{}<td>{}<small>{samples}&nbsp;samples</small><td>{}<small>{confidence}</small><td><b>{}</b><small>{}</small><small>{}</small>",
-        record.channel() + 1,
-        duration(samples as f64 / f64::from(rate.hz())),
-        record.gap.origin.name(),
-        row.outcome(),
-        record.method.map_or("", |method| method.name()),
-        findings.remark(row),
-    )?;
-    if let Some(picture) = &row.picture {
-        let title = duration(picture.seconds);
-        write!(
-            out,
-            "<td class='before' title='{title} shown'>{}<td class='after' title='{title} shown'>{}",
-            picture.before, picture.after
-        )?;
-    }
-    writeln!(out)
+fn lane(channel: usize, peaks: &[f32], loudest: f32) -> String {
+    let middle = (channel * LANE_HEIGHT + LANE_HEIGHT / 2) as i32;
+    let reach = |level: &f32| (level / loudest * 0.46 * LANE_HEIGHT as f32).ceil() as i32;
+    let upper = peaks
+        .iter()
+        .map(|level| format!("V{}h1", middle - reach(level)));
+    let lower = peaks
+        .iter()
+        .rev()
+        .map(|level| format!("V{}h-1", middle + reach(level)));
+    format!("M0 {middle}{}z", upper.chain(lower).collect::<String>())
 }
 
-fn anchor(file: usize, row: usize) -> String {
-    format!("f{file}g{row}")
+fn cells(findings: &Findings, row: &Row) -> Markup {
+    let (record, rate) = (row.record, findings.spec.rate);
+    let (picture, sound, samples) = (
+        row.picture.as_ref(),
+        row.sound.as_ref(),
+        record.gap.samples(),
+    );
+    let title = picture.map(|picture| format!("{} shown", duration(picture.seconds)));
+    let versions = [
+        (
+            "before",
+            picture.map(|picture| &picture.before),
+            sound.map(|sound| &sound.before),
+        ),
+        (
+            "after",
+            picture.map(|picture| &picture.after),
+            sound.map(|sound| &sound.after),
+        ),
+    ];
+    html! {
+        td { (clock(row.span().start, rate, 3)) @if !row.label.is_empty() { q { (row.label) } } }
+        td { (record.channel() + 1) }
+        td { (duration(samples as f64 / f64::from(rate.hz()))) small { (samples) "\u{a0}samples" } }
+        td {
+            (record.gap.origin.name())
+            @if record.gap.origin != Origin::Marked {
+                small { ((100.0 * record.gap.origin.confidence()).round()) "%\u{a0}sure" }
+            }
+        }
+        td {
+            b { (row.outcome()) }
+            @if let Some(method) = record.method { small { (method.name()) } }
+            small { (findings.remark(row)) }
+        }
+        @if is_shown(row) {
+            @for (name, drawing, address) in versions {
+                td class=(name) title=[title.as_ref()] {
+                    @if let Some(drawing) = drawing { (PreEscaped(drawing)) }
+                    @if let Some(address) = address { audio controls preload="none" aria-label=(name) src=(address) {} }
+                }
+            }
+        }
+    }
+}
+
+fn is_shown(row: &Row) -> bool {
+    row.picture.is_some() || row.sound.is_some()
 }
 
 fn class(row: &Row) -> &'static str {
     match row.fate() {
         Fate::Repaired => "repaired",
         Fate::Cut => "cut",
-        Fate::Found | Fate::QuickFill => "open",
+        Fate::Found | Fate::Faded | Fate::QuickFill | Fate::Left => "open",
         Fate::Skipped => "skipped",
     }
-}
-
-/// Text as the content of an element.
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
 }

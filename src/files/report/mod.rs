@@ -1,24 +1,24 @@
 //! Reports of what was found and done, as CSV, JSON or one self-contained HTML page.
 
+mod audit;
 mod collector;
 mod findings;
 mod html;
 mod overview;
 mod picture;
+mod row;
+mod sound;
 mod table;
 mod tally;
 
-use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+pub use audit::{Audit, Entry, sha256};
 pub use collector::Collector;
 pub use findings::Findings;
 pub use overview::Overview;
 pub use tally::Tally;
-
-/// The most repairs that a page shows in pictures, which keeps it under about 60 MB.
-const MAX_PICTURES: usize = 4000;
 
 /// A kind of report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,51 +41,14 @@ impl Format {
             _ => None,
         }
     }
-}
 
-/// What became of one input.
-pub struct Entry {
-    /// The file that was read.
-    pub input: PathBuf,
-    /// Where its result was to go.
-    pub output: Option<PathBuf>,
-    /// Its gaps, or why it failed.
-    pub result: Result<Findings, String>,
-}
-
-/// What became of all inputs.
-#[derive(Default)]
-pub struct Audit {
-    entries: BTreeMap<usize, Entry>,
-    pictures: usize,
-}
-
-impl Audit {
-    /// Adds the entry that is listed in place number `index`.
-    pub fn insert(&mut self, index: usize, mut entry: Entry) {
-        let rows = entry
-            .result
-            .iter_mut()
-            .flat_map(|findings| &mut findings.rows);
-        for row in rows.filter(|row| row.picture.is_some()) {
-            self.pictures += 1;
-            row.picture.take_if(|_| self.pictures > MAX_PICTURES);
-        }
-        self.entries.insert(index, entry);
-    }
-
-    /// The entries, in order.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.values()
-    }
-
-    /// Writes the report.
-    pub fn write(&self, out: impl Write, format: Format) -> io::Result<()> {
+    /// Writes a report of this kind.
+    pub fn write(self, audit: &Audit, out: impl Write) -> io::Result<()> {
         let mut out = BufWriter::new(out);
-        match format {
-            Format::Csv => table::write_csv(self, &mut out)?,
-            Format::Json => table::write_json(self, &mut out)?,
-            Format::Html => html::write(self, &mut out)?,
+        match self {
+            Self::Csv => table::write_csv(audit, &mut out)?,
+            Self::Json => table::write_json(audit, &mut out)?,
+            Self::Html => out.write_all(html::page(audit).0.as_bytes())?,
         }
         out.flush()
     }

@@ -3,14 +3,16 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::{Map, Value};
 
-use super::findings::Row;
+use super::row::Row;
 use super::{Audit, Entry, Findings};
 use crate::files::marks::clock;
+use crate::files::name_of;
 use crate::inpaint::Method;
 
-/// The fields of [`Gap`], after the file's name.
-const CSV_HEADER: [&str; 13] = [
+/// The fields of [`Gap`], between the file's name and what else is known of the file.
+const CSV_HEADER: [&str; 18] = [
     "file",
     "time",
     "seconds",
@@ -24,6 +26,11 @@ const CSV_HEADER: [&str; 13] = [
     "outcome",
     "remark",
     "label",
+    "audio_track",
+    "input_sha256",
+    "output",
+    "output_sha256",
+    "settings",
 ];
 /// Tells Excel that the text is UTF-8.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -42,6 +49,8 @@ struct Gap {
     outcome: &'static str,
     remark: String,
     label: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audio_track: Option<usize>,
 }
 
 impl Gap {
@@ -62,18 +71,19 @@ impl Gap {
             outcome: row.outcome(),
             remark: findings.remark(row),
             label: row.label.clone(),
+            audio_track: findings.track.map(|track| track + 1),
         }
     }
 }
 
 fn gaps(entry: &Entry) -> impl Iterator<Item = Gap> {
     entry
-        .result
+        .tracks()
         .iter()
         .flat_map(|findings| findings.rows.iter().map(move |row| Gap::new(row, findings)))
 }
 
-/// One row for each gap, and one for each file that failed.
+/// One row for each gap, and one for each file that has none or failed.
 pub(super) fn write_csv(audit: &Audit, out: &mut impl Write) -> io::Result<()> {
     out.write_all(BYTE_ORDER_MARK.as_bytes())?;
     // Quotes keep a text in one cell even where a spreadsheet splits at semicolons or tabs.
@@ -82,21 +92,48 @@ pub(super) fn write_csv(audit: &Audit, out: &mut impl Write) -> io::Result<()> {
         .quote_style(csv::QuoteStyle::NonNumeric)
         .from_writer(out);
     table.write_record(CSV_HEADER)?;
+    let settings: Vec<_> = audit
+        .settings
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect();
+    let settings = as_text(&format!(
+        "lacuna={} {}",
+        env!("CARGO_PKG_VERSION"),
+        settings.join(" ")
+    ));
     for entry in audit.entries() {
-        let file = as_text(&entry.input.to_string_lossy());
-        let failure = entry.result.as_ref().err().map(|cause| Gap {
-            outcome: "failed",
-            remark: cause.clone(),
-            ..Gap::default()
-        });
-        for gap in gaps(entry).chain(failure) {
+        let input = as_text(&name_of(&entry.input));
+        let output = entry.output.as_deref().map(|path| as_text(&name_of(path)));
+        let proof = (&entry.input_sha256, output, &entry.output_sha256, &settings);
+        let summary = match &entry.result {
+            Err(cause) => Some(Gap {
+                outcome: "failed",
+                remark: cause.clone(),
+                ..Gap::default()
+            }),
+            Ok(tracks) => gaps(entry).next().is_none().then(|| Gap {
+                outcome: if tracks.iter().any(|track| track.marks_only) {
+                    "no gaps marked"
+                } else {
+                    "no gaps"
+                },
+                ..Gap::default()
+            }),
+        };
+        for gap in gaps(entry).chain(summary) {
+            let (label, remark, track) =
+                (as_text(&gap.label), as_text(&gap.remark), gap.audio_track);
             table.serialize((
-                &file,
+                &input,
                 Gap {
-                    label: as_text(&gap.label),
-                    remark: as_text(&gap.remark),
+                    label,
+                    remark,
+                    audio_track: None,
                     ..gap
                 },
+                track,
+                &proof,
             ))?;
         }
     }
@@ -121,41 +158,52 @@ fn as_text(text: &str) -> String {
 #[derive(Serialize)]
 struct File<'a> {
     input: String,
+    input_sha256: Option<&'a str>,
     output: Option<String>,
+    output_sha256: Option<&'a str>,
     error: Option<&'a String>,
     sample_rate: Option<u32>,
     channels: Option<usize>,
     samples: Option<i64>,
-    notices: &'a [String],
+    notices: Vec<&'a str>,
     gaps: Vec<Gap>,
 }
 
 #[derive(Serialize)]
 struct Document<'a> {
     lacuna: &'static str,
+    settings: Map<String, Value>,
     files: Vec<File<'a>>,
 }
 
 pub(super) fn write_json(audit: &Audit, out: &mut impl Write) -> io::Result<()> {
     let files = audit.entries().map(|entry| {
-        let findings = entry.result.as_ref().ok();
+        let findings = entry.tracks().first();
         File {
-            input: entry.input.display().to_string(),
-            output: findings
-                .and(entry.output.as_ref())
-                .map(|path| path.display().to_string()),
+            input: name_of(&entry.input),
+            input_sha256: entry.input_sha256.as_deref(),
+            output: entry.output.as_deref().map(name_of),
+            output_sha256: entry.output_sha256.as_deref(),
             error: entry.result.as_ref().err(),
             sample_rate: findings.map(|findings| findings.spec.rate.hz()),
             channels: findings.map(|findings| findings.spec.channels),
             samples: findings.map(|findings| findings.frames),
-            notices: findings.map_or(&[], |findings| &findings.notices),
+            notices: entry.notices(),
             gaps: gaps(entry).collect(),
         }
+    });
+    let settings = audit.settings.iter().map(|(name, text)| {
+        let plain = text
+            .parse()
+            .ok()
+            .filter(|value: &Value| value.is_number() || value.is_boolean());
+        (name.clone(), plain.unwrap_or_else(|| text.as_str().into()))
     });
     serde_json::to_writer_pretty(
         &mut *out,
         &Document {
             lacuna: env!("CARGO_PKG_VERSION"),
+            settings: settings.collect(),
             files: files.collect(),
         },
     )?;

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::iter::Sum;
 
-use super::findings::{Fate, Row};
+use super::row::{Fate, Row};
 use crate::dsp::{SampleRate, spans};
 
 /// Each class with what a summary calls one and several of it.
-const FATES: [(Fate, &str, &str); 5] = [
+const FATES: [(Fate, &str, &str); 7] = [
     (Fate::Found, "dropout found", "dropouts found"),
     (Fate::Repaired, "gap repaired", "gaps repaired"),
+    (Fate::Faded, "gap faded only", "gaps faded only"),
     (
         Fate::QuickFill,
         "gap with a quick fill only",
@@ -20,17 +21,23 @@ const FATES: [(Fate, &str, &str); 5] = [
         "inserted silence cut out",
         "inserted silences cut out",
     ),
+    (Fate::Left, "gap left as it was", "gaps left as they were"),
     (Fate::Skipped, "mark skipped", "marks skipped"),
 ];
 
 /// How many gaps came to which end. Gaps that overlap in time count once, whatever their channels.
 /// It displays as a phrase, such as `3 gaps repaired (61.5 ms), 1 mark skipped`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tally([(usize, f64); FATES.len()]);
+pub struct Tally {
+    /// For each class, the gaps and their seconds.
+    counts: [(usize, f64); FATES.len()],
+    /// Whether only marked places were looked at, so that there may be other gaps.
+    marks_only: bool,
+}
 
 impl Tally {
-    pub(super) fn new(rows: &[Row], rate: SampleRate) -> Self {
-        Self(FATES.map(|(fate, ..)| {
+    pub(super) fn new(rows: &[Row], rate: SampleRate, marks_only: bool) -> Self {
+        let counts = FATES.map(|(fate, ..)| {
             // A skipped point marker is empty, and counts all the same.
             let rows = rows.iter().filter(|row| row.fate() == fate);
             let gaps = spans::union(rows.map(|row| {
@@ -38,16 +45,21 @@ impl Tally {
             }));
             let samples: i64 = gaps.iter().map(|gap| gap.end - gap.start).sum();
             (gaps.len(), samples as f64 / f64::from(rate.hz()))
-        }))
+        });
+        Self { counts, marks_only }
     }
 }
 
 impl Sum for Tally {
     fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
-        tallies.fold(Self::default(), |Self(a), Self(b)| {
-            Self(std::array::from_fn(|fate| {
-                (a[fate].0 + b[fate].0, a[fate].1 + b[fate].1)
-            }))
+        tallies.fold(Self::default(), |mut sum, tally| {
+            for (total, (gaps, seconds)) in sum.counts.iter_mut().zip(tally.counts) {
+                *total = (total.0 + gaps, total.1 + seconds);
+            }
+            Self {
+                marks_only: sum.marks_only || tally.marks_only,
+                ..sum
+            }
         })
     }
 }
@@ -62,14 +74,18 @@ impl fmt::Display for Tally {
             }
         };
         let phrases: Vec<_> = self
-            .0
+            .counts
             .iter()
             .zip(FATES)
             .filter(|((count, _), _)| *count > 0)
             .map(phrase)
             .collect();
         if phrases.is_empty() {
-            formatter.write_str("no gaps")
+            formatter.write_str(if self.marks_only {
+                "no gaps marked"
+            } else {
+                "no gaps"
+            })
         } else {
             formatter.write_str(&phrases.join(", "))
         }

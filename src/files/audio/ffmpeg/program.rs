@@ -103,5 +103,5 @@ pub(super) fn complaint(line: &str) -> Option<&str> {
         .strip_prefix('[')
         .and_then(|rest| rest.rsplit_once("] "));
     let message = sourceless.map_or(line, |(_, message)| message);
-    Some(message).filter(|_| !line.is_empty() && !line.starts_with('#') && !line.starts_with("0,"))
+    (!line.is_empty() && !line.starts_with('#') && !line.starts_with("0,")).then_some(message)
 }

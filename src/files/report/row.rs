@@ -1,0 +1,65 @@
+//! One line of a report.
+
+use std::ops::Range;
+
+use super::picture::Picture;
+use super::sound::Sound;
+use crate::stream::{Outcome, Repair};
+
+/// One gap in one channel, on the input's timeline.
+pub(super) struct Row {
+    pub record: Repair,
+    /// Whether it was cut out instead of repaired.
+    pub cut: bool,
+    pub label: String,
+    pub picture: Option<Picture>,
+    pub sound: Option<Sound>,
+}
+
+/// What became of a gap, in the classes that summaries count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    Found,
+    Repaired,
+    Faded,
+    QuickFill,
+    Cut,
+    Left,
+    Skipped,
+}
+
+impl Row {
+    pub(super) fn new(record: Repair) -> Self {
+        Self {
+            record,
+            cut: false,
+            label: String::new(),
+            picture: None,
+            sound: None,
+        }
+    }
+
+    pub(super) fn span(&self) -> Range<i64> {
+        self.record.gap.start.0..self.record.gap.end.0
+    }
+
+    pub(super) fn fate(&self) -> Fate {
+        match self.record.outcome {
+            _ if self.cut => Fate::Cut,
+            Outcome::Found => Fate::Found,
+            Outcome::Repaired => Fate::Repaired,
+            Outcome::Faded => Fate::Faded,
+            Outcome::Quick | Outcome::Failed => Fate::QuickFill,
+            Outcome::Late | Outcome::Unchanged | Outcome::TooLong | Outcome::Ignored => Fate::Left,
+            Outcome::NothingFound | Outcome::OutsideAudio => Fate::Skipped,
+        }
+    }
+
+    pub(super) fn outcome(&self) -> &'static str {
+        if self.cut {
+            "cut out"
+        } else {
+            self.record.outcome.name()
+        }
+    }
+}
