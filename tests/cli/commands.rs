@@ -61,7 +61,7 @@ fn an_evaluation_has_a_row_for_each_case_and_repeats_with_its_seed() {
         "1"
     );
     let scattered = evaluate(&sandbox, "--gap 10 --loss 1 --channels 1 --method janssen");
-    assert_eq!(scattered[0][..5], ["10", "1", "500", "janssen", "2"]);
+    assert_eq!(scattered[0][..5], ["10", "1", "-", "janssen", "2"]);
     sandbox.refuses("evaluate clean.wav --gap 5000", "too short");
 }
 

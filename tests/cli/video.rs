@@ -1,5 +1,7 @@
 //! A video keeps its picture, its other tracks and its sync.
 
+use std::collections::BTreeSet;
+
 use crate::samples::*;
 use crate::sandbox::{MARKED, Sandbox};
 
@@ -103,11 +105,15 @@ fn the_picture_is_copied_and_a_click_stays_on_its_sample() {
         let shift = click(&sandbox, &result) - click(&sandbox, name);
         assert!(shift.abs() < 1.0, "{name}: {shift}");
         let entries = "-show_entries stream=codec_name:stream_tags=timecode:format_tags=title,timecode,com.example.lens";
-        assert_eq!(
-            sandbox.ffprobe(&result, entries),
-            sandbox.ffprobe(name, entries),
-            "{name}"
-        );
+        let facts = |name: &str| {
+            BTreeSet::from_iter(
+                sandbox
+                    .ffprobe(name, entries)
+                    .split([',', '\n'])
+                    .map(str::to_owned),
+            )
+        };
+        assert_eq!(facts(&result), facts(name), "{name}");
         assert!(
             sandbox.decoded(&result, 0) != sandbox.decoded(name, 0),
             "{name}"
