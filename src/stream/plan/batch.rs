@@ -3,11 +3,11 @@
 use std::io;
 use std::ops::Range;
 
-use super::claims::Owner;
+use super::window::Doubts;
 use super::{Planned, Planner};
 use crate::dsp::spans;
-use crate::inpaint::{self, Options};
-use crate::stream::job::{Fade, Job, Lane, Part, Side};
+use crate::inpaint::Options;
+use crate::stream::job::{Fade, Job, Lane, Part};
 use crate::stream::timing::OVERLAP_MS;
 use crate::stream::{CROSSFADE_MS, Mark, Outcome, Position, Recording, Repair};
 
@@ -19,13 +19,6 @@ const STEERING_MS: f32 = 3.0;
 const UNSTEERED_CROSSFADES: f32 = 2.5;
 /// Jobs closer than this share their models and fills; jobs further apart run in parallel.
 const CHAIN_MS: f32 = 500.0;
-/// Context ends after so many gaps on each side, so that dense damage costs linear time.
-const MOST_GAPS_IN_CONTEXT: usize = 128;
-/// It is never cut shorter than this.
-const LEAST_CONTEXT_MS: f32 = 250.0;
-
-/// For each channel, spans that may yet prove to be gaps.
-pub type Doubts = Vec<Vec<Range<Position>>>;
 
 impl Planner {
     /// Plans the job for the first lost sample that has none, and moves the cursors past it.
@@ -78,52 +71,6 @@ impl Planner {
             (self.channels.iter()).find(|channel| channel.first_unplanned() == Some(first))?;
         let sight = first + self.timing.horizon;
         Some((first, channel.claims.merged(channel.next_gap()?, sight)))
-    }
-
-    /// Widens the next gaps over any NaN or infinity that they touch: it is the same damage.
-    fn absorb_non_finite(&mut self, audio: &dyn Recording) -> io::Result<()> {
-        let Some(first) = self.first_unplanned() else {
-            return Ok(());
-        };
-        let visible = self.oldest..(first + self.timing.horizon).min(self.now).min(self.end);
-        let due = first + self.timing.batch.max(self.timing.together) + 1;
-        for index in 0..self.channels.len() {
-            let mut from = self.channels[index].cursor;
-            while let claims = &self.channels[index].claims
-                && let Some(gap) = claims
-                    .cover()
-                    .overlapping(from..Position::END)
-                    .next()
-                    .cloned()
-                && gap.start < due.min(visible.end)
-            {
-                let mut claim = claims.merged(&gap, visible.end);
-                let room = [
-                    if claim.lead_in {
-                        gap.start - visible.start
-                    } else {
-                        0
-                    },
-                    visible.end - gap.end,
-                ];
-                let before = non_finite_run(audio, index, gap.start, -room[0].max(0))?;
-                let after = non_finite_run(audio, index, gap.end, room[1].max(0))?;
-                // A run that lasts as far as can be seen stays in the plan, to be followed further.
-                let goes_on = after > 0 && after == room[1] && visible.end < self.end;
-                for span in [
-                    gap.start - before..gap.start,
-                    gap.end..gap.end + after + i64::from(goes_on),
-                ] {
-                    claim.gap = claim.gap.part(index, span);
-                    self.claim(Owner::Planner, claim);
-                }
-                if gap.end >= visible.end {
-                    break;
-                }
-                from = gap.end;
-            }
-        }
-        Ok(())
     }
 
     /// How a gap is repaired by the job at `first`.
@@ -257,99 +204,6 @@ impl Planner {
         }
     }
 
-    /// The input that the job at `first` reads, around the samples that it changes.
-    fn window(
-        &self,
-        first: Position,
-        changed: &Range<Position>,
-        options: Options,
-    ) -> Range<Position> {
-        let context = self.timing.samples(inpaint::past_ms(options.method));
-        let least = self.timing.samples(LEAST_CONTEXT_MS);
-        let sight = (first + self.timing.horizon)
-            .min(self.now)
-            .min(self.extent.end);
-        let mut window = (first - context).max(self.extent.start)..sight.min(changed.end + context);
-        for channel in &self.channels {
-            let gaps: Vec<_> = channel.claims.cover().overlapping(&window).collect();
-            let before = gaps
-                .iter()
-                .rev()
-                .filter(|gap| gap.end <= first)
-                .nth(MOST_GAPS_IN_CONTEXT);
-            let after = gaps
-                .iter()
-                .filter(|gap| gap.start >= changed.end)
-                .nth(MOST_GAPS_IN_CONTEXT);
-            let start = before.map_or(window.start, |gap| gap.end.min(first - least));
-            let end = after.map_or(window.end, |gap| gap.start.max(changed.end + least));
-            window = window.start.max(start)..window.end.min(end);
-        }
-        window
-    }
-
-    /// Where a `gap` outlasts the window of a piece, brings the audio beyond it into that window,
-    /// so that a lost channel is always seen beside the others before and after its loss.
-    fn far_sides(
-        &self,
-        gap: Range<Position>,
-        window: &Range<Position>,
-        options: Options,
-    ) -> Vec<Side> {
-        if !self.timing.sees_all || gap.end - gap.start <= self.timing.longest {
-            return Vec::new();
-        }
-        let most = self.timing.samples(inpaint::past_ms(options.method)) / 2;
-        let lengths = [gap.start - self.extent.start, self.extent.end - gap.end]
-            .map(|length| length.min(most));
-        let before = Side {
-            place: window.start..window.start + lengths[0],
-            from: gap.start - lengths[0],
-        };
-        let after = Side {
-            place: window.end - lengths[1]..window.end,
-            from: gap.end,
-        };
-        let is_far = [
-            before.from < before.place.start,
-            after.from > after.place.start,
-        ];
-        let sides = [before, after].into_iter().zip(is_far);
-        sides
-            .filter(|(side, is_far)| *is_far && !side.place.is_empty())
-            .map(|(side, _)| side)
-            .collect()
-    }
-
-    /// What cannot be trusted in one channel of a window.
-    fn missing(
-        &self,
-        channel: usize,
-        window: &Range<Position>,
-        sides: &[Side],
-        doubts: &[Range<Position>],
-    ) -> Vec<Range<Position>> {
-        let channel = &self.channels[channel];
-        let places: Vec<_> = sides.iter().map(|side| side.place.clone()).collect();
-        let rest = spans::complement(&places, window.clone())
-            .into_iter()
-            .map(|place| Side {
-                from: place.start,
-                place,
-            });
-        let mut missing = Vec::new();
-        for side in rest.chain(sides.iter().cloned()) {
-            let (source, shift) = (side.source(), side.place.start - side.from);
-            let known = (channel.claims.cover().overlapping(&source))
-                .chain(channel.distrusted.overlapping(&source));
-            let within = known
-                .chain(doubts)
-                .filter_map(|span| spans::overlap(span, &source));
-            missing.extend(within.map(|span| span.start + shift..span.end + shift));
-        }
-        spans::union(missing)
-    }
-
     /// Adds a job to the newest chain, or starts one. Returns the chain's first sample.
     fn join_chain(&mut self, changed: &Range<Position>, is_resumed: bool) -> Position {
         let timing = &self.timing;
@@ -362,33 +216,4 @@ impl Planner {
             .insert(chain.start..chain.end.max(changed.end))
             .start
     }
-}
-
-/// How many samples in a row are not finite, going from `edge` for up to `reach`, which is
-/// negative for going back.
-fn non_finite_run(
-    audio: &dyn Recording,
-    channel: usize,
-    edge: Position,
-    reach: i64,
-) -> io::Result<i64> {
-    const LONGEST_READ: i64 = 1 << 16;
-    let mut run = 0;
-    while run < reach.abs() {
-        let count = (reach.abs() - run).min(run + 1).min(LONGEST_READ);
-        let start = if reach < 0 {
-            edge - run - count
-        } else {
-            edge + run
-        };
-        let mut samples = audio.read(start..start + count)?.swap_remove(channel);
-        if reach < 0 {
-            samples.reverse();
-        }
-        if let Some(finite) = samples.iter().position(|sample| sample.is_finite()) {
-            return Ok(run + finite as i64);
-        }
-        run += count;
-    }
-    Ok(run)
 }

@@ -7,9 +7,11 @@ mod batch;
 mod claims;
 mod event;
 mod live;
+mod non_finite;
 mod search;
 mod snap;
 mod whole;
+mod window;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -4,25 +4,22 @@
 //! and the events up to that time, and changes no output older than that time less the latency.
 //! So its jobs do not depend on block sizes, or on when a worker gets round to it.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::ops::Range;
+mod listen;
+mod rough;
 
-use super::batch::Doubts;
+use std::collections::{BTreeMap, VecDeque};
+
+use rough::Rough;
+
 use super::claims::Owner;
 use super::search::Search;
-use super::snap::{Neighbours, snap};
+use super::snap::Neighbours;
 use super::{Event, Jump, Planned, Planner, Timed};
-use crate::detect::Detector;
-use crate::inpaint::LONGEST_PAST_MS;
 use crate::stream::timing::Timing;
-use crate::stream::{Error, Format, Gap, Mark, MarkId, Position, Recording, Settings};
+use crate::stream::{Error, Format, Mark, MarkId, Position, Recording, Settings};
 
-/// The detector may speak this much after its time.
-const ROUNDING_MS: f32 = 1.0;
 /// The longest that input waits for the detector, and the pause after the detector has failed.
 const LONGEST_WAIT_MS: f32 = 250.0;
-/// How often the damage under a point mark is checked for its end, at most and at least.
-const FOLLOW_MS: [f32; 2] = [1.0, 50.0];
 
 pub struct Live {
     format: Format,
@@ -34,14 +31,6 @@ pub struct Live {
     search: Option<Search>,
     /// No search starts before this.
     search_from: Position,
-}
-
-struct Rough {
-    mark: Mark,
-    /// The audio that it may be snapped in.
-    room: Range<Position>,
-    /// The start of the open claim that it has led to, if its damage is being followed.
-    claimed: Option<Position>,
 }
 
 /// What can be done next. Steps with the same time are taken in this order.
@@ -249,126 +238,6 @@ impl Live {
         caught_up.and(last.map(drop))
     }
 
-    fn search(&mut self, audio: &dyn Recording) -> Result<(), Error> {
-        let planner = &mut self.planner;
-        if self.search.is_none() {
-            let sight = sight(&planner.timing) as usize;
-            let detector = Detector::new(self.format.rate(), self.format.channels(), Some(sight));
-            self.search = Some(Search::new(detector, planner.now));
-        }
-        planner.forget();
-        // Detection that is switched off goes on for the gaps that had started.
-        let is_on = planner.settings.values().any(|settings| settings.detect);
-        let fed = self.feed_search(audio);
-        if !is_on {
-            self.stop_search();
-        }
-        fed
-    }
-
-    /// Gives the detector the input up to now.
-    fn feed_search(&mut self, audio: &dyn Recording) -> Result<(), Error> {
-        let planner = &mut self.planner;
-        let Some(search) = self
-            .search
-            .as_mut()
-            .filter(|search| search.position < planner.now)
-        else {
-            return Ok(());
-        };
-        let sensitivity = planner
-            .settings_at(planner.now - sight(&planner.timing))
-            .sensitivity;
-        let block = audio
-            .read(search.position..planner.now)
-            .map_err(Error::from);
-        let found = block.and_then(|block| search.push(&block, sensitivity));
-        found
-            .iter()
-            .flatten()
-            .for_each(|&gap| planner.detected(gap));
-        found.map(drop).inspect_err(|_| {
-            self.search_from = self.planner.now + self.planner.timing.samples(LONGEST_WAIT_MS);
-            self.stop_search();
-        })
-    }
-
-    fn stop_search(&mut self) {
-        self.search = None;
-        let now = self.planner.now;
-        for channel in &mut self.planner.channels {
-            channel.distrusted.remove(now..Position::END);
-            for key in channel.claims.owned_by(Owner::Detector) {
-                channel.end(key, now);
-            }
-        }
-    }
-
-    /// Snaps a mark with the audio up to `sight`. If that fails, it is taken as drawn.
-    fn snap(
-        &mut self,
-        sight: Position,
-        id: MarkId,
-        rough: Rough,
-        audio: &dyn Recording,
-    ) -> Result<(), Error> {
-        let (
-            planner,
-            Rough {
-                mark,
-                room,
-                claimed,
-            },
-        ) = (&mut self.planner, rough);
-        let (timing, now) = (planner.timing, planner.now);
-        let channels = mark.gap.channels.among(planner.channels.len());
-        let kept = (planner.oldest - timing.samples(LONGEST_PAST_MS)).max(planner.extent.start);
-        let visible = kept.max(room.start)..sight.min(now).min(planner.end).min(room.end);
-        let snapped = snap(
-            audio,
-            timing.rate,
-            channels.clone(),
-            mark,
-            visible,
-            i64::MAX,
-        );
-        let as_drawn = |channel| mark.gap.part(channel, mark.gap.span());
-        let gaps: Vec<Gap> = snapped
-            .as_ref()
-            .map_or_else(|_| channels.map(as_drawn).collect(), Vec::clone);
-        for gap in gaps {
-            let channel = gap.channel();
-            match claimed {
-                None => planner.snapped(id, mark, gap),
-                Some(start) => planner.close(channel, (start, Owner::Mark(id)), gap.end),
-            }
-            if gap.end == Position::END && mark.gap.end != Position::END {
-                let claims = &planner.channels[channel].claims;
-                let open = claims
-                    .owned_by(Owner::Mark(id))
-                    .into_iter()
-                    .find(|&key| claims.is_open(key));
-                let [soonest, latest] = FOLLOW_MS.map(|ms| timing.samples(ms));
-                // Each look costs in proportion to the damage so far.
-                let pause = (timing.horizon / 2)
-                    .clamp(soonest, latest)
-                    .max((now - gap.start) / 16);
-                let mark = Mark {
-                    gap: as_drawn(channel),
-                    ..mark
-                };
-                let follow = open.map(|key| Rough {
-                    mark,
-                    room: room.start..Position::END,
-                    claimed: Some(key.0),
-                });
-                self.rough
-                    .extend(follow.map(|rough| ((now + pause, id, channel), rough)));
-            }
-        }
-        snapped.map(drop)
-    }
-
     /// Has the end of a gap repaired again, now towards the audio that follows it.
     fn land(&mut self, channel: usize) {
         let (horizon, now) = (self.planner.timing.horizon, self.planner.now);
@@ -395,55 +264,4 @@ impl Live {
         self.planner.forget();
         previewed.and(snapped)
     }
-
-    /// Accepts the detections that the job at `first` can repair too, and doubts the later ones.
-    fn preview_search(
-        &mut self,
-        first: Position,
-        audio: &dyn Recording,
-        doubts: &mut Doubts,
-    ) -> Result<(), Error> {
-        self.feed_search(audio)?;
-        for gap in self
-            .search
-            .as_ref()
-            .map_or(Ok(Vec::new()), Search::preview)?
-        {
-            if first <= gap.start && gap.end <= first + self.planner.timing.batch {
-                self.planner.detected(gap);
-            } else {
-                doubts[gap.channel()].push(gap.span());
-            }
-        }
-        Ok(())
-    }
-
-    /// Snaps the marks that the job at `first` can repair too, and doubts the later ones.
-    fn preview_marks(
-        &mut self,
-        first: Position,
-        audio: &dyn Recording,
-        doubts: &mut Doubts,
-    ) -> Result<(), Error> {
-        let (timing, now) = (self.planner.timing, self.planner.now);
-        let begun = ..(now + timing.horizon, MarkId(0), 0);
-        let is_due =
-            |_: &_, rough: &mut Rough| rough.mark.gap.start < (first + timing.piece).min(now);
-        let mut result = Ok(());
-        for ((sight, id, _), rough) in self.rough.extract_if(begun, is_due).collect::<Vec<_>>() {
-            result = result.and(self.snap(sight, id, rough, audio));
-        }
-        for Rough { mark, .. } in self.rough.range(begun).map(|(_, rough)| rough) {
-            for channel in mark.gap.channels.among(doubts.len()) {
-                doubts[channel].push(mark.gap.span());
-            }
-        }
-        result
-    }
-}
-
-/// How far past a gap's start the detector may look, so that the gap's job is planned on time.
-fn sight(timing: &Timing) -> i64 {
-    let rounding = timing.samples(ROUNDING_MS);
-    (timing.horizon - rounding).max(rounding)
 }

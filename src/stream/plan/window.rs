@@ -1,0 +1,112 @@
+//! Decides what input a job reads, and what of it cannot be trusted.
+
+use std::ops::Range;
+
+use super::Planner;
+use crate::dsp::spans;
+use crate::inpaint::{self, Options};
+use crate::stream::Position;
+use crate::stream::job::Side;
+
+/// Context ends after so many gaps on each side, so that dense damage costs linear time.
+const MOST_GAPS_IN_CONTEXT: usize = 128;
+/// It is never cut shorter than this.
+const LEAST_CONTEXT_MS: f32 = 250.0;
+
+/// For each channel, spans that may yet prove to be gaps.
+pub type Doubts = Vec<Vec<Range<Position>>>;
+
+impl Planner {
+    /// The input that the job at `first` reads, around the samples that it changes.
+    pub(super) fn window(
+        &self,
+        first: Position,
+        changed: &Range<Position>,
+        options: Options,
+    ) -> Range<Position> {
+        let context = self.timing.samples(inpaint::past_ms(options.method));
+        let least = self.timing.samples(LEAST_CONTEXT_MS);
+        let sight = (first + self.timing.horizon)
+            .min(self.now)
+            .min(self.extent.end);
+        let mut window = (first - context).max(self.extent.start)..sight.min(changed.end + context);
+        for channel in &self.channels {
+            let gaps: Vec<_> = channel.claims.cover().overlapping(&window).collect();
+            let before = gaps
+                .iter()
+                .rev()
+                .filter(|gap| gap.end <= first)
+                .nth(MOST_GAPS_IN_CONTEXT);
+            let after = gaps
+                .iter()
+                .filter(|gap| gap.start >= changed.end)
+                .nth(MOST_GAPS_IN_CONTEXT);
+            let start = before.map_or(window.start, |gap| gap.end.min(first - least));
+            let end = after.map_or(window.end, |gap| gap.start.max(changed.end + least));
+            window = window.start.max(start)..window.end.min(end);
+        }
+        window
+    }
+
+    /// Where a `gap` outlasts the window of a piece, brings the audio beyond it into that window,
+    /// so that a lost channel is always seen beside the others before and after its loss.
+    pub(super) fn far_sides(
+        &self,
+        gap: Range<Position>,
+        window: &Range<Position>,
+        options: Options,
+    ) -> Vec<Side> {
+        if !self.timing.sees_all || gap.end - gap.start <= self.timing.longest {
+            return Vec::new();
+        }
+        let most = self.timing.samples(inpaint::past_ms(options.method)) / 2;
+        let lengths = [gap.start - self.extent.start, self.extent.end - gap.end]
+            .map(|length| length.min(most));
+        let before = Side {
+            place: window.start..window.start + lengths[0],
+            from: gap.start - lengths[0],
+        };
+        let after = Side {
+            place: window.end - lengths[1]..window.end,
+            from: gap.end,
+        };
+        let is_far = [
+            before.from < before.place.start,
+            after.from > after.place.start,
+        ];
+        let sides = [before, after].into_iter().zip(is_far);
+        sides
+            .filter(|(side, is_far)| *is_far && !side.place.is_empty())
+            .map(|(side, _)| side)
+            .collect()
+    }
+
+    /// What cannot be trusted in one channel of a window.
+    pub(super) fn missing(
+        &self,
+        channel: usize,
+        window: &Range<Position>,
+        sides: &[Side],
+        doubts: &[Range<Position>],
+    ) -> Vec<Range<Position>> {
+        let channel = &self.channels[channel];
+        let places: Vec<_> = sides.iter().map(|side| side.place.clone()).collect();
+        let rest = spans::complement(&places, window.clone())
+            .into_iter()
+            .map(|place| Side {
+                from: place.start,
+                place,
+            });
+        let mut missing = Vec::new();
+        for side in rest.chain(sides.iter().cloned()) {
+            let (source, shift) = (side.source(), side.place.start - side.from);
+            let known = (channel.claims.cover().overlapping(&source))
+                .chain(channel.distrusted.overlapping(&source));
+            let within = known
+                .chain(doubts)
+                .filter_map(|span| spans::overlap(span, &source));
+            missing.extend(within.map(|span| span.start + shift..span.end + shift));
+        }
+        spans::union(missing)
+    }
+}
