@@ -40,8 +40,8 @@ impl Planner {
             return absorbed;
         };
 
-        let window = self.window(first, &changed, options);
-        let sides = self.far_sides(leading.gap.span(), &window, options);
+        let mut window = self.window(first, &changed, options);
+        let sides = self.far_sides(leading.gap.span(), &changed, &mut window);
         for (index, lane) in lanes.iter_mut().enumerate() {
             lane.missing = self.missing(
                 index,

@@ -13,6 +13,9 @@ const MOST_GAPS_IN_CONTEXT: usize = 128;
 /// It is never cut shorter than this.
 const LEAST_CONTEXT_MS: f32 = 250.0;
 
+/// So much of its gap stays on each side of a piece: more than a fill takes to fade in to a side.
+const PIECE_MARGIN_MS: f32 = 200.0;
+
 /// For each channel, spans that may yet prove to be gaps.
 pub type Doubts = Vec<Vec<Range<Position>>>;
 
@@ -48,37 +51,37 @@ impl Planner {
         window
     }
 
-    /// Where a `gap` outlasts the window of a piece, brings the audio beyond it into that window,
-    /// so that a lost channel is always seen beside the others before and after its loss.
+    /// For a piece of a very long `gap`, narrows the window to the piece and the audio beyond both
+    /// ends of the gap, so that a lost channel is seen beside the others before and after its loss.
     pub(super) fn far_sides(
         &self,
         gap: Range<Position>,
-        window: &Range<Position>,
-        options: Options,
+        changed: &Range<Position>,
+        window: &mut Range<Position>,
     ) -> Vec<Side> {
+        let mut sides = Vec::new();
         if !self.timing.sees_all || gap.end - gap.start <= self.timing.longest {
-            return Vec::new();
+            return sides;
         }
-        let most = self.timing.samples(inpaint::past_ms(options.method)) / 2;
-        let lengths = [gap.start - self.extent.start, self.extent.end - gap.end]
-            .map(|length| length.min(most));
-        let before = Side {
-            place: window.start..window.start + lengths[0],
-            from: gap.start - lengths[0],
-        };
-        let after = Side {
-            place: window.end - lengths[1]..window.end,
-            from: gap.end,
-        };
-        let is_far = [
-            before.from < before.place.start,
-            after.from > after.place.start,
-        ];
-        let sides = [before, after].into_iter().zip(is_far);
+        let margin = self.timing.samples(PIECE_MARGIN_MS);
+        let near = changed.start - margin..changed.end + margin;
+        let length = (near.start - window.start).min(gap.start - self.extent.start);
+        if gap.start < near.start && length > 0 {
+            window.start = near.start - length;
+            sides.push(Side {
+                place: window.start..near.start,
+                from: gap.start - length,
+            });
+        }
+        let length = (window.end - near.end).min(self.extent.end - gap.end);
+        if near.end < gap.end && length > 0 {
+            window.end = near.end + length;
+            sides.push(Side {
+                place: near.end..window.end,
+                from: gap.end,
+            });
+        }
         sides
-            .filter(|(side, is_far)| *is_far && !side.place.is_empty())
-            .map(|(side, _)| side)
-            .collect()
     }
 
     /// What cannot be trusted in one channel of a window.
