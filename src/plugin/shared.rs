@@ -24,6 +24,8 @@ use crate::stream::{Closeup, Format, LOOKAHEAD_MS, Load, Observer, Origin, Posit
 const REPAINT_MS: f32 = 33.0;
 /// How long after a gap was played its report may still come.
 const REPORT_DELAY_MS: f32 = 500.0;
+/// How long a host may go on fading out after it stops.
+const FADE_OUT_MS: f32 = 200.0;
 /// The jumps of the transport that can wait while nobody reads the gaps.
 const QUEUED_PASSES: usize = 1024;
 
@@ -148,6 +150,8 @@ impl Shared {
             },
             repaint_samples: format.rate().samples(REPAINT_MS) as i64,
             next_repaint: began,
+            fade_out: format.rate().samples(FADE_OUT_MS) as i64,
+            faded_at: began,
         }
     }
 
@@ -240,6 +244,9 @@ pub struct Reporter {
     pass: Pass,
     repaint_samples: i64,
     next_repaint: i64,
+    fade_out: i64,
+    /// When input to the stopped host is no longer left over from playback.
+    faded_at: i64,
 }
 
 impl Reporter {
@@ -257,7 +264,10 @@ impl Reporter {
         let now = self.shared.clock.load(Relaxed);
         self.shared.clock.store(now + length, Relaxed);
         let has_signal = |samples: &&mut [f32]| samples.iter().any(|sample| *sample != 0.0);
-        let shown = playing || block.iter().any(has_signal);
+        if playing {
+            self.faded_at = now + length + self.fade_out;
+        }
+        let shown = playing || (now >= self.faded_at && block.iter().any(has_signal));
         let repaint_due = shown && now >= self.next_repaint;
 
         // Progress is queued only while somebody reads it, which leaves the queue for the jumps.

@@ -20,7 +20,11 @@ fn lookahead_changes_while_running_and_when_state_is_loaded(api: Api) {
     let (mut host, input) = (bouncing(api, &[]), damaged([9001..9321]));
     let usual = host.save();
     host.render(&input, &[]);
-    host.set("Lookahead", "1000");
+    // Ardour never sends a parameter without automation with the audio.
+    let Event::Parameter(lookahead, value) = host.change("Lookahead", "1000") else {
+        unreachable!()
+    };
+    host.announce(lookahead, value);
     settle(&mut host, api);
     assert_eq!((host.latency(), host.tail()), (16_000, 16_000));
     assert_restored(&host.render(&input, &[]));
@@ -142,6 +146,27 @@ fn with_output_timing_bypass_acts_at_once(api: Api) {
     assert_changes(&input, &host.render(&input, &events), &[(3001, 3200)]);
 }
 
+/// Ardour starts one latency before the playhead, with the input already there.
+fn a_listed_mark_within_the_first_latency_of_playback_is_repaired(api: Api) {
+    let (mut host, timeline) = (marks_only(api), damaged([9001..9321]));
+    host.set("Mark Timing", "Output");
+    host.list(9001..9321, "repair");
+    host.seek(3667);
+    host.transport.as_mut().unwrap().playing = false;
+    host.feed(&vec![vec![0.0; 1000]; 2], BLOCK, &[], Duration::ZERO);
+    host.seek(3667 - LATENCY as i64);
+    host.transport.as_mut().unwrap().playing = true;
+    let input: Audio = timeline
+        .iter()
+        .map(|samples| samples[3667..].to_vec())
+        .collect();
+    assert_changes(
+        &input,
+        &host.render(&input, &[]),
+        &[(9001 - 3667, 9321 - 3667)],
+    );
+}
+
 fn a_value_that_is_set_before_any_audio_is_saved(api: Api) {
     let (mut host, mut other) = (bouncing(api, &[]), Host::new(api));
     host.set("Sensitivity", "80");
@@ -172,5 +197,6 @@ in_both_formats!(
     playback_that_is_rendered_ahead_never_waits,
     automation_acts_on_the_audio_that_it_was_drawn_over,
     with_output_timing_bypass_acts_at_once,
+    a_listed_mark_within_the_first_latency_of_playback_is_repaired,
     a_value_that_is_set_before_any_audio_is_saved,
 );
