@@ -43,8 +43,20 @@ pub fn colour(shade: u8) -> [u8; 3] {
 pub fn shades(audio: [&[f32]; 2], rate: SampleRate, size: [usize; 2]) -> [Vec<u8>; 2] {
     let levels = audio.map(|samples| levels_db(samples, rate, size));
     let loudest = levels[1].iter().copied().fold(-RANGE_DB, f32::max);
-    let shade = |db: &f32| (255.0 * (1.0 + (db - loudest) / RANGE_DB)) as u8;
-    levels.map(|levels| levels.iter().map(shade).collect())
+    levels.map(|levels| shades_below(loudest, &levels))
+}
+
+/// The same on a fixed scale, for the pieces of a longer picture.
+#[cfg(feature = "plugin")]
+pub fn full_scale_shades(samples: &[f32], rate: SampleRate, size: [usize; 2]) -> Vec<u8> {
+    // The peak of a tone at -12 dB, which is about as loud as one partial of music gets.
+    let peak = 0.25 * rate.samples(LONGEST_FRAME_MS) as f32 / 4.0;
+    shades_below(rough_db(peak * peak), &levels_db(samples, rate, size))
+}
+
+fn shades_below(loudest_db: f32, levels: &[f32]) -> Vec<u8> {
+    let shade = |db: &f32| (255.0 * (1.0 + (db - loudest_db) / RANGE_DB)) as u8;
+    levels.iter().map(shade).collect()
 }
 
 fn levels_db(samples: &[f32], rate: SampleRate, [columns, rows]: [usize; 2]) -> Vec<f32> {

@@ -124,12 +124,16 @@ impl Kept {
 
     /// The unbroken audio around `core`, as far as `limits`, if all of `core` is held.
     pub fn around(&self, core: Range<Position>, limits: Range<Position>) -> Option<Clip> {
+        let holds_core = |clip: &Clip| clip.start <= core.start && core.end <= clip.span().end;
+        self.within(limits).into_iter().find(holds_core)
+    }
+
+    /// Each unbroken part of `span` that is held.
+    pub fn within(&self, span: Range<Position>) -> Vec<Clip> {
         let store = self.up_to_date();
-        let run = store
-            .held
-            .get(&core.start)
-            .filter(|run| core.end <= run.end)?;
-        Some(store.read(run.start.max(limits.start)..run.end.min(limits.end)))
+        let runs = store.held.overlapping(&span);
+        runs.map(|run| store.read(run.start.max(span.start)..run.end.min(span.end)))
+            .collect()
     }
 
     /// A number that changes when the audio in `span` does, or `None` if none is held.

@@ -131,7 +131,8 @@ impl Processor {
             Some(Jump::Drift(position)) => self.engine.slide(position),
             None => {}
         }
-        self.engine.set(self.params.settings());
+        let drawn_at = self.engine.position() - host.lead;
+        self.engine.set_from(drawn_at, self.params.settings());
         self.follow_monitor(host);
         let now = Moment {
             output: (host.lead > 0).then(|| host.output(self.engine.position().0)),

@@ -61,7 +61,7 @@ fn playback_equals_a_bounce(api: Api) {
     host.set_offline(false);
     assert_plays(&bounce, |pause| {
         host.activate(RATE_HZ, 2);
-        host.render_at(&input, BLOCK, &[], pause)
+        host.render_at(&input, LONG_BLOCK, &[], pause)
     });
 }
 

@@ -44,6 +44,8 @@ const RATE_HZ: u32 = 16_000;
 /// The default Lookahead at that rate.
 const LATENCY: usize = 8000;
 const BLOCK: usize = 256;
+/// For playback with pauses: few, yet shorter than the time that a repair is given.
+const LONG_BLOCK: usize = 1000;
 /// The length of the test audio.
 const LENGTH: usize = 24_000;
 
@@ -156,7 +158,7 @@ impl Host {
 /// repeats a `pass` with ever longer pauses after each block, until its output is as expected.
 #[track_caller]
 fn assert_plays(expected: &Audio, mut pass: impl FnMut(Duration) -> Audio) {
-    let mut pauses = (1..10).map(|doublings| Duration::from_millis(1 << doublings));
+    let mut pauses = [20, 80, 320, 1280].map(Duration::from_millis).into_iter();
     assert!(pauses.any(|pause| pass(pause) == *expected));
 }
 

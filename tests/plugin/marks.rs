@@ -139,7 +139,7 @@ fn with_output_timing_playback_remembers_a_mark_for_one_pass_and_a_bounce_does_n
     assert_plays(&bounce, |pause| {
         output_aligned_pass(&mut host, &input, Some(GAP));
         host.seek(-(LATENCY as i64));
-        host.render_at(&input, BLOCK, &[], pause)
+        host.render_at(&input, LONG_BLOCK, &[], pause)
     });
     assert_changes(&input, &output_aligned_pass(&mut host, &input, None), &[]);
     output_aligned_pass(&mut host, &input, Some(GAP));

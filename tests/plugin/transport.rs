@@ -87,7 +87,7 @@ fn input_to_a_stopped_host_is_repaired_but_not_by_the_list(api: Api) {
     host.transport.as_mut().unwrap().playing = false;
     assert_plays(&expected, |pause| {
         host.activate(RATE_HZ, 2);
-        host.render_at(&input, BLOCK, &[], pause)
+        host.render_at(&input, LONG_BLOCK, &[], pause)
     });
 }
 

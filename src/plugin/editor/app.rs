@@ -58,6 +58,7 @@ impl App {
     /// Forgets what belonged to an earlier window. The view, selection and undo history stay.
     pub fn reopen(&mut self) {
         self.header = Header::default();
+        self.timeline.reopen();
         self.closeup = CloseupPanel::default();
         self.table = GapTable::default();
     }

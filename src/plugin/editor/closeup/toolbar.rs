@@ -131,8 +131,8 @@ pub fn footer(
     {
         review.toggle(gaps, Some(row.gap));
     }
-    left.toggle_value(review.looped(), "Loop")
-        .on_hover_text("Play it again and again.");
+    let looping = left.add(Button::new("Loop").selected(*review.looped()));
+    *review.looped() ^= looping.on_hover_text("Play it again and again.").clicked();
     let (_, rect) = left.allocate_space(vec2(216.0, theme::CONTROL_HEIGHT));
     if let Some(index) = widgets::segments(left, rect, &VERSION_NAMES, Some(review.version())) {
         review.set_version(index);

@@ -175,8 +175,11 @@ fn import(
         ));
     }
     let point_length = format.rate().samples(params.mark_length.value()) as i64;
+    let (edits, markers): (Vec<_>, Vec<_>) =
+        markers.iter().partition(|marker| marker.edit.is_some());
     let marks = markers
         .iter()
+        .copied()
         .map(|&Marker { mark, .. }| match mark.intent {
             Intent::Point { .. } => {
                 let end = mark.gap.start + point_length;
@@ -190,9 +193,14 @@ fn import(
     let added = gaps
         .import(marks.collect())
         .map_err(|error| format!("{name}: {error}."))?;
-    let imported = format!("Imported {} from {name}", counted(added, "mark"));
-    Ok(match markers.len() - added {
-        0 => format!("{imported}."),
-        known => format!("{imported}, and skipped {known} already listed."),
-    })
+    let mut message = format!("Imported {} from {name}", counted(added, "mark"));
+    for (count, reason) in [
+        (markers.len() - added, "already listed"),
+        (edits.len(), "that would change the timing"),
+    ] {
+        if count > 0 {
+            message += &format!(", and skipped {count} {reason}");
+        }
+    }
+    Ok(message + ".")
 }

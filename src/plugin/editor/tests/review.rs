@@ -169,3 +169,29 @@ fn a_gaps_own_method_and_texture_redraw_its_close_up_and_reach_the_bounce() {
     let Closeup { start, after, .. } = &*closeup(&studio);
     assert!(studio.bounce()[start.0 as usize..][..after.len()] == *after);
 }
+
+#[test]
+fn the_spectrogram_is_made_once_and_again_where_the_audio_changes() {
+    let mut studio = Studio::new();
+    let textures = |studio: &Studio| {
+        let manager = studio.rig.window.ctx.tex_manager();
+        let manager = manager.read();
+        let tiles = manager
+            .allocated()
+            .filter(|(_, texture)| texture.name == "timeline");
+        tiles
+            .map(|(id, _)| *id)
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    studio.rig.click("Spectrogram");
+    let first = textures(&studio);
+    studio.input[110_000] = 0.9;
+    studio.bounce();
+    studio.settle();
+    assert_eq!(
+        (first.len(), textures(&studio).difference(&first).count()),
+        (5, 1)
+    );
+    studio.rig.click("Spectrogram");
+    assert!(textures(&studio).is_empty());
+}

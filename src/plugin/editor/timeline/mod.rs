@@ -1,6 +1,7 @@
 //! The scrolling view of every channel.
 
 mod lanes;
+mod spectra;
 
 use std::ops::RangeInclusive;
 
@@ -9,6 +10,7 @@ use egui::{
     StrokeKind, Ui, WidgetInfo, pos2, vec2,
 };
 use lanes::Lanes;
+use spectra::Spectra;
 
 use super::drag::{self, Drag, Grip};
 use super::gaps::{Command, Gaps, Row, State};
@@ -37,6 +39,8 @@ pub struct Timeline {
     parked: bool,
     followed: Position,
     drag: Option<Drag>,
+    /// While the spectrogram is shown.
+    spectra: Option<Spectra>,
 }
 
 impl Timeline {
@@ -110,6 +114,11 @@ impl Timeline {
         command
     }
 
+    /// Forgets the textures of an earlier window.
+    pub fn reopen(&mut self) {
+        self.spectra = self.spectra.take().map(|_| Spectra::default());
+    }
+
     /// Brings everything into view.
     pub fn fit(&mut self, gaps: &Gaps) {
         self.view = extent(gaps);
@@ -168,6 +177,13 @@ impl Timeline {
             {
                 self.view.zoom(factor, share, lengths(gaps));
             }
+        }
+        let toggle = right.add(Button::new("Spectrogram").selected(self.spectra.is_some()));
+        if toggle
+            .on_hover_text("Show the spectrum of the audio that is kept.")
+            .clicked()
+        {
+            self.spectra = self.spectra.is_none().then(Spectra::default);
         }
     }
 
@@ -255,7 +271,7 @@ impl Timeline {
     }
 
     fn paint_lanes(
-        &self,
+        &mut self,
         painter: &Painter,
         axis: Axis,
         lanes: Lanes,
@@ -265,6 +281,9 @@ impl Timeline {
         painter.rect_filled(lanes.rect, theme::RADIUS, theme::WELL);
         if gaps.status.furthest > Position(0) {
             lanes.paint_waveforms(painter, axis, &shared.peaks);
+            if let Some(spectra) = &mut self.spectra {
+                spectra.paint(painter, axis, lanes, &shared.kept, gaps.format.rate());
+            }
             // The shaded stretch has come in but has not been heard yet.
             let position = gaps.status.position;
             let ahead = axis.range(position - gaps.format.latency() as i64..position);
