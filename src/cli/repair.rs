@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use lacuna::files::audio::{Container, Cuts, Reader, Remux, Samples, Writer, write_difference};
+use lacuna::files::audio::{Container, Reader, Remux, Writer, write_difference};
 use lacuna::files::report::{Collector, Findings, Overview};
-use lacuna::stream::{self, GapLog, Mark, Settings};
+use lacuna::stream::Settings;
 
 use super::args::Repair;
 use super::batch::{self, Job};
@@ -17,7 +17,7 @@ use super::lists::Lists;
 use super::output::{Output, Scratch, cannot_write, is_standard_stream};
 use super::plan::Plan;
 use super::render::Pass;
-use super::timing;
+use super::timing::{self, Timing};
 
 /// Audio that starts this near to its picture is only early by its encoder's delay.
 const IN_SYNC_SECONDS: f64 = 0.05;
@@ -151,15 +151,22 @@ impl FileRepair<'_> {
         } = *self;
         let spec = reader.spec();
         let markers = self.lists.read(job.item, &reader)?;
-        let marks: Vec<_> = markers.iter().map(|marker| marker.mark).collect();
         let samples = reader.samples(&job.scratch_folder())?;
 
         let passes = 1 + usize::from(arguments.fix_timing);
         let advance = |share, pass| job.advance(share, index * passes + pass, count * passes);
-        let (cuts, found) = match arguments.fix_timing {
-            true => find_cuts(arguments, &samples, &marks, &|share| advance(share, 0))?,
-            false => Default::default(),
+        let found = match arguments.fix_timing {
+            true => {
+                let only = (!settings(arguments).detect).then_some(&markers[..]);
+                timing::find(&samples, only, &|share| advance(share, 0))?
+            }
+            false => Vec::new(),
         };
+        let Timing {
+            cuts,
+            marks,
+            ordered,
+        } = Timing::new(&found, &markers);
         reader = reader.without(cuts.clone());
         let edited = samples.edited(cuts.clone());
         let file = File::options().read(true).write(true).open(target);
@@ -173,7 +180,7 @@ impl FileRepair<'_> {
             samples: &edited,
             lookahead_ms: arguments.common.lookahead,
             settings: settings(arguments),
-            marks: timing::marks_after(&cuts, &marks),
+            marks,
             observer: collector.clone(),
             overview: overview.as_mut(),
             progress: &|share| advance(share, passes - 1),
@@ -196,16 +203,12 @@ impl FileRepair<'_> {
                 .notices
                 .push("there are no marks for this file".into());
         }
-        if !arguments.fix_timing
-            && !timing::cuts(&collector.repairs(), spec.channels, None).is_empty()
-        {
-            let notice =
-                "inserted silence was filled, so later audio is late; --fix-timing cuts it out";
-            findings.notices.push(notice.into());
-        }
+        findings
+            .notices
+            .extend(timing::notice(&collector.repairs(), arguments.fix_timing).map(String::from));
         findings.method = Some(arguments.method);
         let changed = changed || !cuts.is_empty();
-        findings.add_cuts(cuts, &found);
+        findings.add_cuts(cuts, &ordered);
         findings.add_labels(&markers);
         if job.illustrated || difference.is_some() {
             let written = Reader::open(target)?.samples(&job.scratch_folder())?;
@@ -249,29 +252,4 @@ fn settings(arguments: &Repair) -> Settings {
         texture: arguments.texture / 100.0,
         ..arguments.common.settings()
     }
-}
-
-/// Reads the input once ahead of the repair, and returns the cuts and all that was found.
-fn find_cuts(
-    arguments: &Repair,
-    samples: &Samples,
-    marks: &[Mark],
-    progress: &(dyn Fn(f64) + Sync),
-) -> Result<(Cuts, Vec<stream::Repair>)> {
-    let log = Arc::new(GapLog::default());
-    let pass = Pass {
-        samples,
-        lookahead_ms: arguments.common.lookahead,
-        settings: arguments.common.settings(),
-        marks: Vec::new(),
-        observer: log.clone(),
-        overview: None,
-        progress,
-    };
-    pass.find()?;
-    let (found, only) = (
-        log.repairs(),
-        (!settings(arguments).detect).then_some(marks),
-    );
-    Ok((timing::cuts(&found, samples.spec().channels, only), found))
 }

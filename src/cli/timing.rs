@@ -1,42 +1,150 @@
-//! Decides which inserted silence to cut out, and moves marks and records past the cuts.
+//! Changes a file's timing, as found or as its marks order, and moves the marks along.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use lacuna::detect::Kind;
+use anyhow::Result;
 use lacuna::dsp::spans;
-use lacuna::files::audio::Cuts;
-use lacuna::stream::{Gap, Mark, Repair};
+use lacuna::files::audio::{Cuts, Insertion, Samples};
+use lacuna::files::marks::{Edit, Marker};
+use lacuna::stream::{
+    self, Channels, Format, Gap, GapLog, Intent, Kind, Mark, Repair, Retiming, Settings,
+};
 
-/// The silence that was inserted into every channel at once. With `only` given, just what one of
-/// those marks points at.
-pub fn cuts(records: &[Repair], channels: usize, only: Option<&[Mark]>) -> Cuts {
-    let everything = 0..i64::MAX;
-    let sound = (0..channels).flat_map(|channel| {
-        let inserted = records.iter().filter(|record| {
-            record.channel() == channel && record.gap.origin.kind() == Some(Kind::Inserted)
-        });
-        spans::complement(
-            &spans::union(inserted.map(|record| record.gap.start.0..record.gap.end.0)),
-            everything.clone(),
-        )
-    });
-    let shared = spans::complement(&spans::union(sound), everything.clone());
-    let marked = only.map(|marks| {
-        spans::union(
-            marks
+use super::render::Pass;
+
+/// What is cut out and put in, and the marks for the audio that results.
+pub struct Timing {
+    pub cuts: Cuts,
+    pub marks: Vec<Mark>,
+    /// The cuts that marks ordered.
+    pub ordered: Vec<Range<i64>>,
+}
+
+/// Reads the input once ahead of the repair, for time that it lost or gained. With `only` given,
+/// just where one of those marks points.
+pub fn find(
+    samples: &Samples,
+    only: Option<&[Marker]>,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<Vec<Retiming>> {
+    let log = Arc::new(GapLog::default());
+    let pass = Pass {
+        samples,
+        lookahead_ms: None,
+        // The audio on both sides must bear each one out, so doubtful gaps do no harm.
+        settings: Settings {
+            sensitivity: 1.0,
+            ..Settings::default()
+        },
+        marks: Vec::new(),
+        observer: log.clone(),
+        overview: None,
+        progress,
+    };
+    pass.find()?;
+    let gaps: Vec<_> = log.repairs().iter().map(|found| found.gap).collect();
+    let format = Format::whole(samples.spec().rate, samples.spec().channels)?;
+    let mut found = stream::retimings(samples, format, &gaps)?;
+    if let Some(markers) = only {
+        let marked = spans::union(
+            markers
                 .iter()
-                .map(|mark| widened(mark.gap.start.0..mark.gap.end.0, mark)),
-        )
-    });
-    Cuts::new(shared.into_iter().filter(|cut| {
-        marked
-            .as_ref()
-            .is_none_or(|marked| first_overlap(marked, cut).is_some())
-    }))
+                .map(|marker| widened(span(&marker.mark), &marker.mark)),
+        );
+        found.retain(|one| first_overlap(&marked, &(one.span.start.0..one.span.end.0)).is_some());
+    }
+    Ok(found)
+}
+
+impl Timing {
+    /// What the `markers` order overrules what was `found` there.
+    pub fn new(found: &[Retiming], markers: &[Marker]) -> Self {
+        let ordering = |edit| markers.iter().filter(move |marker| marker.edit == edit);
+        let ordered = spans::union(ordering(Some(Edit::Cut)).map(|marker| span(&marker.mark)));
+        let rooms: Vec<_> = ordering(Some(Edit::Insert))
+            .map(|marker| Insertion {
+                at: marker.mark.gap.start.0,
+                samples: marker.mark.gap.samples(),
+            })
+            .collect();
+        let overruled = spans::union(
+            ordered
+                .iter()
+                .cloned()
+                .chain(rooms.iter().map(|room| room.at..room.at + 1)),
+        );
+        let found: Vec<_> = found
+            .iter()
+            .map(|one| (one.span.start.0..one.span.end.0, one.samples))
+            .filter(|(span, _)| first_overlap(&overruled, span).is_none())
+            .collect();
+        // Each change is made in the middle of its span, and the rest of that is rebuilt.
+        let surplus = found
+            .iter()
+            .map(|(span, samples)| span.start + samples / 2..span.end - (samples - samples / 2));
+        let lacking = found.iter().map(|(span, samples)| Insertion {
+            at: span.start.midpoint(span.end),
+            samples: samples - (span.end - span.start),
+        });
+        let cuts =
+            Cuts::with_insertions(surplus.chain(ordered.iter().cloned()), lacking.chain(rooms));
+
+        let plain: Vec<_> = ordering(None).map(|marker| marker.mark).collect();
+        let mut marks = marks_after(&cuts, &plain);
+        marks.extend(
+            found
+                .iter()
+                .filter(|(_, samples)| *samples > 0)
+                .map(|(span, samples)| {
+                    let start = cuts.to_output(span.start - 1) + 1;
+                    Mark::exact(Channels::All, start..start + samples)
+                }),
+        );
+        marks.extend(cuts.inserted().map(|room| Mark::exact(Channels::All, room)));
+        // A cut that leaves a click is smoothed.
+        marks.extend(ordered.iter().map(|cut| {
+            let join = cuts.to_output(cut.start);
+            Mark {
+                intent: Intent::Point { slack: 0 },
+                ..Mark::exact(Channels::All, join..join)
+            }
+        }));
+        Self {
+            cuts,
+            marks,
+            ordered,
+        }
+    }
+}
+
+/// What the user should know of timing that stays wrong after these `repairs`.
+pub fn notice(repairs: &[Repair], was_fixed: bool) -> Option<&'static str> {
+    let has = |kind| {
+        repairs
+            .iter()
+            .any(|repair| repair.gap.origin.kind() == Some(kind))
+    };
+    match was_fixed {
+        false if has(Kind::Inserted) => {
+            Some("inserted silence was filled, so later audio is late; --fix-timing cuts it out")
+        }
+        false if has(Kind::Splice) => Some(
+            "splices were smoothed, but the time that they lost is still missing; --fix-timing restores it",
+        ),
+        true if has(Kind::Splice) => {
+            Some("some splices were only smoothed, since it is uncertain how much time they lost")
+        }
+        _ => None,
+    }
+}
+
+fn span(mark: &Mark) -> Range<i64> {
+    mark.gap.start.0..mark.gap.end.0
 }
 
 /// The marks on the output's timeline. One that meant no more than a cut is done with.
-pub fn marks_after(cuts: &Cuts, marks: &[Mark]) -> Vec<Mark> {
+fn marks_after(cuts: &Cuts, marks: &[Mark]) -> Vec<Mark> {
     let meant_a_cut = |mark: &Mark| {
         let cut = first_overlap(
             cuts.spans(),
@@ -77,41 +185,10 @@ fn first_overlap<'a>(sorted: &'a [Range<i64>], span: &Range<i64>) -> Option<&'a 
 
 #[cfg(test)]
 mod tests {
-    use lacuna::stream::{Channels, Intent, Origin, Outcome};
-
     use super::*;
-
-    fn found(channel: usize, span: Range<i64>, kind: Kind) -> Repair {
-        let origin = Origin::Detected {
-            kind,
-            confidence: 1.0,
-        };
-        Repair::new(
-            Gap {
-                origin,
-                ..Gap::marked(Channels::One(channel), span)
-            },
-            Outcome::Found,
-        )
-    }
 
     fn exact(span: Range<i64>) -> Mark {
         Mark::exact(Channels::All, span)
-    }
-
-    #[test]
-    fn only_silence_inserted_into_all_channels_is_cut() {
-        let records = [
-            found(0, 100..200, Kind::Inserted),
-            found(1, 101..203, Kind::Inserted),
-            found(0, 500..600, Kind::Inserted),
-            found(1, 500..600, Kind::Zeros),
-            found(0, 900..950, Kind::Inserted),
-            found(1, 900..950, Kind::Inserted),
-        ];
-        assert_eq!(cuts(&records, 2, None).spans(), [101..200, 900..950]);
-        let marked = cuts(&records, 2, Some(&[exact(910..920)]));
-        assert_eq!(marked.spans(), std::slice::from_ref(&(900..950)));
     }
 
     #[test]

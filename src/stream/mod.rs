@@ -21,6 +21,7 @@ mod plan;
 mod position;
 mod realtime;
 mod recording;
+mod retime;
 mod settings;
 mod timing;
 
@@ -37,6 +38,7 @@ pub use position::Position;
 pub(crate) use realtime::Workers;
 pub use realtime::{Engine, Load, Mode, Monitor};
 pub use recording::Recording;
+pub use retime::{Retiming, retimings};
 pub use settings::{CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Format, LOOKAHEAD_MS, Settings};
 
 #[cfg(test)]

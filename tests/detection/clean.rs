@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use fastrand::Rng;
 
-use crate::listen::{HORIZON_MS, Tape};
+use crate::listen::gaps;
 use crate::signals::{hit, music, noise, quantise, samples, speech};
 
 const HZ: u32 = 44_100;
@@ -12,8 +12,14 @@ const HZ: u32 = 44_100;
 /// Checks that nothing is found in the channels that `make` gives for each of several seeds.
 fn check(make: impl Fn(u64, &mut Rng) -> Vec<Vec<f32>>) {
     for seed in 0..8 {
-        let found = Tape::new(HZ, make(seed, &mut Rng::with_seed(seed))).listen(HORIZON_MS, 0.5);
-        assert_eq!(found, [], "seed {seed}");
+        let audio = make(seed, &mut Rng::with_seed(seed));
+        for lookahead_ms in [None, Some(500.0)] {
+            assert_eq!(
+                gaps(HZ, &audio, lookahead_ms),
+                [],
+                "seed {seed}, {lookahead_ms:?} ms"
+            );
+        }
     }
 }
 
@@ -203,17 +209,6 @@ fn hard_panned_parts_that_start_and_stop() {
             bar.fill(0.0);
         }
         vec![music(HZ, 4000.0, seed), part]
-    });
-}
-
-#[test]
-fn clicks_and_splices() {
-    check(|seed, random| {
-        let mut audio = music(HZ, 3000.0, seed);
-        audio.drain(30_000..30_000 + random.usize(100..5000));
-        audio[60_000] += 0.8;
-        audio[60_000 + random.usize(300..3000)] -= 0.8;
-        vec![audio]
     });
 }
 

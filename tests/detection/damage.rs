@@ -4,9 +4,9 @@ use std::f32::consts::{PI, TAU};
 use std::ops::Range;
 
 use fastrand::Rng;
+use lacuna::stream::{Gap, Kind};
 
-use crate::detect::{Finding, Kind};
-use crate::listen::{findings, span};
+use crate::listen::{findings, kind, span};
 use crate::signals::{music, noise, quantise, samples};
 
 const RATES: [u32; 4] = [16_000, 44_100, 48_000, 96_000];
@@ -51,16 +51,16 @@ fn check(
         };
         damage(&mut trial);
         let (found, gap, spill) = (findings(hz, trial.audio), trial.gap, samples(hz, spill_ms));
-        let fits = |finding: &Finding| {
+        let fits = |finding: &Gap| {
             let found = span(finding);
             (gap.start - spill..=gap.start).contains(&found.start)
                 && (gap.end..=gap.end + spill).contains(&found.end)
         };
         assert!(
-            matches!(&found[..], [one] if fits(one) && kinds.contains(&one.kind) && one.confidence >= 0.5),
+            matches!(&found[..], [one] if fits(one) && kinds.contains(&kind(one)) && one.origin.confidence() >= 0.5),
             "seed {seed} at {hz} Hz: {gap:?} gave {found:?}"
         );
-        named.push(found[0].kind);
+        named.push(kind(&found[0]));
     }
     named
 }
@@ -248,7 +248,7 @@ fn whole_periods_lost_from_a_steady_tone_were_not_inserted() {
     assert_eq!(
         found
             .iter()
-            .map(|one| (span(one), one.kind))
+            .map(|one| (span(one), kind(one)))
             .collect::<Vec<_>>(),
         [(30_007..30_487, Kind::Zeros)]
     );
@@ -332,4 +332,64 @@ fn packets_that_are_lost_close_together() {
     gaps.iter().for_each(|gap| audio[gap.clone()].fill(0.0));
     let found: Vec<_> = findings(48_000, audio).iter().map(span).collect();
     assert_eq!(found, gaps);
+}
+
+#[test]
+fn a_click() {
+    check(0.07..0.15, 0.1, &[Kind::Click], |trial| {
+        trial.fill(trial.gap.clone(), |random| 0.7_f32.copysign(noise(random)));
+    });
+}
+
+#[test]
+fn a_looping_buffer() {
+    check(40.0..300.0, 0.1, &[Kind::Loop], |trial| {
+        for at in trial.gap.clone() {
+            trial.audio[at] = trial.audio[at - 96];
+        }
+    });
+}
+
+#[test]
+fn repeats_that_fade() {
+    check(20.0..40.0, 0.5, &[Kind::Replay], |trial| {
+        let block = trial.gap.len();
+        trial.gap.end += 2 * block;
+        for at in trial.gap.clone() {
+            trial.audio[at] = 0.7 * trial.audio[at - block];
+        }
+        quantise(&mut trial.audio, 16);
+    });
+}
+
+#[test]
+fn a_block_that_was_read_a_few_samples_off() {
+    check(4.0..15.0, 0.2, &[Kind::WrongBlock], |trial| {
+        let Range { start, end } = trial.gap;
+        trial.audio.copy_within(start - 37..end - 37, start);
+    });
+}
+
+#[test]
+fn only_the_wrong_ones_of_scattered_samples() {
+    for seed in 0..4 {
+        let (mut audio, mut random) = (music(48_000, 1200.0, seed), Rng::with_seed(seed));
+        let is_wrong = |at: &usize| {
+            if seed < 2 {
+                random.usize(..5) == 0
+            } else {
+                at.is_multiple_of(2)
+            }
+        };
+        let wrong: Vec<_> = (36_000..38_000).filter(is_wrong).collect();
+        for &at in &wrong {
+            audio[at] = if seed < 2 {
+                -1.0
+            } else {
+                (0.6 + 0.4 * random.f32()).copysign(noise(&mut random))
+            };
+        }
+        let found: Vec<_> = findings(48_000, audio).iter().flat_map(span).collect();
+        assert_eq!(found, wrong, "seed {seed}");
+    }
 }

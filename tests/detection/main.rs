@@ -5,5 +5,4 @@ mod damage;
 mod listen;
 mod signals;
 mod streaming;
-
-use lacuna::{detect, dsp};
+mod timing;

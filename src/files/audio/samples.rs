@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::spec::BLOCK_FRAMES;
 use super::{Cuts, Spec};
+use crate::stream::{self, Position};
 
 enum Store {
     /// Frames that follow each other from a place in a file.
@@ -85,5 +86,27 @@ impl Samples {
     pub fn blocks(&self) -> impl Iterator<Item = io::Result<Vec<u8>>> {
         let starts = (0..self.frames).step_by(BLOCK_FRAMES);
         starts.map(|start| self.read(start..start + BLOCK_FRAMES as u64))
+    }
+}
+
+impl stream::Recording for Samples {
+    fn end(&self) -> Position {
+        Position(self.frames as i64)
+    }
+
+    fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
+        let mut channels = vec![Vec::new(); self.spec.channels];
+        self.spec.split(
+            &self.read(span.start.0 as u64..span.end.0 as u64)?,
+            &mut channels,
+        );
+        Ok(channels)
+    }
+
+    fn step(&self) -> f32 {
+        match self.spec.encoding {
+            encoding if encoding.is_float() => 0.0,
+            encoding => 0.5_f32.powi(encoding.bits() as i32 - 1),
+        }
     }
 }

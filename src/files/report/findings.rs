@@ -1,15 +1,17 @@
 //! All that a report says about one file.
 
 use std::io;
+use std::ops::Range;
 
 use super::row::{Fate, Row};
 use super::sound::{MAX_SOUND_BYTES, Sound};
 use super::{Collector, Overview, Tally};
 use crate::detect::Kind;
+use crate::dsp::spans;
 use crate::files::audio::{Cuts, Reader, Samples, Spec};
 use crate::files::marks::Marker;
 use crate::inpaint::Method;
-use crate::stream::Repair;
+use crate::stream::{Channels, Gap, Origin, Outcome, Repair};
 
 /// The gaps of one audio track.
 pub struct Findings {
@@ -55,32 +57,45 @@ impl Findings {
         }
     }
 
-    /// Lists the cuts, which were made from the gaps in `found`, and moves the other gaps back to
-    /// where they were before the cuts.
-    pub fn add_cuts(&mut self, cuts: Cuts, found: &[Repair]) {
-        for Row { record, .. } in &mut self.rows {
-            let start = cuts.to_input(record.gap.start.0);
-            (record.gap.start.0, record.gap.end.0) =
-                (start, start.max(cuts.to_input(record.gap.end.0 - 1) + 1));
-        }
-        for record in found
+    /// Lists the cuts, some of which were `ordered` by marks, and the restored time. Moves the gaps
+    /// back to where they were in the input.
+    pub fn add_cuts(&mut self, cuts: Cuts, ordered: &[Range<i64>]) {
+        let rooms = spans::union(cuts.inserted());
+        let joins: Vec<_> = ordered
             .iter()
-            .filter(|record| record.gap.origin.kind() == Some(Kind::Inserted))
-        {
-            let first = cuts
-                .spans()
-                .partition_point(|cut| cut.start < record.gap.start.0);
-            for cut in cuts.spans()[first..]
-                .iter()
-                .take_while(|cut| cut.end <= record.gap.end.0)
-            {
-                let mut record = *record;
-                (record.gap.start.0, record.gap.end.0) = (cut.start, cut.end);
-                self.rows.push(Row {
+            .map(|cut| cuts.to_output(cut.start))
+            .collect();
+        self.rows.retain(|row| {
+            row.record.outcome != Outcome::NothingFound
+                || joins.binary_search(&row.span().start).is_err()
+        });
+        for row in &mut self.rows {
+            let span = row.span();
+            row.restored = spans::within(&rooms, span.clone())
+                .map(|room| room.end - room.start)
+                .sum();
+            let start = cuts.to_input(span.start);
+            (row.record.gap.start.0, row.record.gap.end.0) =
+                (start, start.max(cuts.to_input(span.end - 1) + 1));
+        }
+        for cut in cuts.spans() {
+            let origin = match spans::within(ordered, cut.clone()).next() {
+                Some(_) => Origin::Marked,
+                None => Origin::Detected {
+                    kind: Kind::Inserted,
+                    confidence: 1.0,
+                },
+            };
+            self.rows.extend((0..self.spec.channels).map(|channel| {
+                let gap = Gap {
+                    origin,
+                    ..Gap::marked(Channels::One(channel), cut.clone())
+                };
+                Row {
                     cut: true,
-                    ..Row::new(record)
-                });
-            }
+                    ..Row::new(Repair::new(gap, Outcome::Found))
+                }
+            }));
         }
         self.rows
             .sort_by_key(|row| (row.record.gap.start.0, row.record.channel()));
@@ -150,6 +165,10 @@ impl Findings {
     /// What there is to say about a gap beyond its outcome.
     pub(super) fn remark(&self, row: &Row) -> String {
         match (self.method, row.record.method) {
+            _ if row.restored > 0 => format!("{} missing samples were put back", row.restored),
+            _ if row.record.gap.origin.kind() == Some(Kind::Splice) => {
+                "the join was smoothed; the time that it lost is still missing".into()
+            }
             _ if row.record.gap.origin.kind() == Some(Kind::Inserted) && !row.cut => {
                 "nothing was lost here: the audio after it is late".into()
             }

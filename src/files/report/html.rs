@@ -216,7 +216,7 @@ fn is_shown(row: &Row) -> bool {
 fn class(row: &Row) -> &'static str {
     match row.fate() {
         Fate::Repaired => "repaired",
-        Fate::Cut => "cut",
+        Fate::Cut | Fate::Restored => "cut",
         Fate::Found | Fate::Faded | Fate::QuickFill | Fate::Left => "open",
         Fate::Skipped => "skipped",
     }

@@ -11,6 +11,8 @@ pub(super) struct Row {
     pub record: Repair,
     /// Whether it was cut out instead of repaired.
     pub cut: bool,
+    /// How many samples were put back here.
+    pub restored: i64,
     pub label: String,
     pub picture: Option<Picture>,
     pub sound: Option<Sound>,
@@ -24,6 +26,7 @@ pub(super) enum Fate {
     Faded,
     QuickFill,
     Cut,
+    Restored,
     Left,
     Skipped,
 }
@@ -33,6 +36,7 @@ impl Row {
         Self {
             record,
             cut: false,
+            restored: 0,
             label: String::new(),
             picture: None,
             sound: None,
@@ -46,6 +50,7 @@ impl Row {
     pub(super) fn fate(&self) -> Fate {
         match self.record.outcome {
             _ if self.cut => Fate::Cut,
+            _ if self.restored > 0 => Fate::Restored,
             Outcome::Found => Fate::Found,
             Outcome::Repaired => Fate::Repaired,
             Outcome::Faded => Fate::Faded,

@@ -7,7 +7,7 @@ use super::row::{Fate, Row};
 use crate::dsp::{SampleRate, spans};
 
 /// Each class with what a summary calls one and several of it.
-const FATES: [(Fate, &str, &str); 7] = [
+const FATES: [(Fate, &str, &str); 8] = [
     (Fate::Found, "dropout found", "dropouts found"),
     (Fate::Repaired, "gap repaired", "gaps repaired"),
     (Fate::Faded, "gap faded only", "gaps faded only"),
@@ -16,10 +16,11 @@ const FATES: [(Fate, &str, &str); 7] = [
         "gap with a quick fill only",
         "gaps with a quick fill only",
     ),
+    (Fate::Cut, "stretch cut out", "stretches cut out"),
     (
-        Fate::Cut,
-        "inserted silence cut out",
-        "inserted silences cut out",
+        Fate::Restored,
+        "lost stretch restored",
+        "lost stretches restored",
     ),
     (Fate::Left, "gap left as it was", "gaps left as they were"),
     (Fate::Skipped, "mark skipped", "marks skipped"),
@@ -41,7 +42,11 @@ impl Tally {
             // A skipped point marker is empty, and counts all the same.
             let rows = rows.iter().filter(|row| row.fate() == fate);
             let gaps = spans::union(rows.map(|row| {
-                row.record.gap.start.0..row.record.gap.end.0.max(row.record.gap.start.0 + 1)
+                let span = row.span();
+                match fate {
+                    Fate::Restored => span.start..span.start + row.restored,
+                    _ => span.start..span.end.max(span.start + 1),
+                }
             }));
             let samples: i64 = gaps.iter().map(|gap| gap.end - gap.start).sum();
             (gaps.len(), samples as f64 / f64::from(rate.hz()))

@@ -1,0 +1,38 @@
+//! Finds the damage that a rough mark means.
+
+use std::ops::Range;
+
+use super::{Detection, Detector};
+use crate::dsp::SampleRate;
+
+/// All the damage that `mark` overlaps in one channel of a clip, or else the nearest within `slack`
+/// samples. The mark may be empty. The user vouches for damage here, so less evidence will do.
+pub fn snap(
+    channels: &[&[f32]],
+    rate: SampleRate,
+    channel: usize,
+    mark: Range<usize>,
+    slack: usize,
+) -> Option<Detection> {
+    let mut detector = Detector::new(rate, 1, None);
+    detector.set_sensitivity(1.0);
+    let mut found = detector.push(&[channels[channel]]);
+    found.extend(detector.finish());
+    found.retain(|detection| detection.end.is_some());
+    found.sort_by_key(|detection| detection.start);
+    let distance = |detection: &Detection| {
+        let behind = detection.end.map_or(0, |end| mark.start as i64 - end);
+        behind.max(detection.start - mark.end as i64)
+    };
+    let overlapped = found
+        .iter()
+        .copied()
+        .filter(|detection| distance(detection) < 0);
+    let whole = overlapped.reduce(|first, next| Detection {
+        end: next.end.max(first.end),
+        ..first
+    });
+    let nearest = found.iter().copied().min_by_key(distance);
+    let meant = whole.or(nearest.filter(|detection| distance(detection) <= slack as i64))?;
+    Some(Detection { channel, ..meant })
+}

@@ -1,0 +1,200 @@
+//! Measures one channel, block by block, and keeps its recent past.
+//!
+//! A block lasts about a millisecond, and the detector counts its durations in blocks.
+
+use std::ops::Range;
+
+use super::predictor::Predictor;
+use super::statistics::{changes, last, mean, part, peak, power, square, squares, sum};
+use crate::dsp::SampleRate;
+
+/// How many blocks can be read back. A track starts with so many silent ones.
+pub const KEPT: usize = 1800;
+/// Enough for the spectral envelope, which is all that the scan needs.
+pub const ORDER: usize = 16;
+/// The predictor is renewed so often, from so many blocks: speech stays the same about as long.
+const LEARN_BLOCKS: usize = 12;
+/// Outside this range a square would be denormal or could overflow.
+const MAGNITUDES: Range<f32> = 1e-15..1e12;
+
+/// Powers in one block.
+#[derive(Clone, Copy, Default)]
+pub struct Level {
+    /// Of the samples.
+    pub power: f32,
+    /// Of the band around 1 kHz, which neither rumble nor hiss fills in a gap.
+    pub mid: f32,
+    /// Of the differences between samples.
+    pub slope: f32,
+    /// Of the prediction error.
+    pub error: f32,
+    /// Of the two-sided error, which trails by [`ORDER`] samples, and of its largest value.
+    pub two_sided: f32,
+    pub two_sided_peak: f32,
+}
+
+pub struct Track {
+    /// The samples in a block.
+    pub block: usize,
+    /// The position of the oldest sample that is held.
+    first: usize,
+    samples: Vec<f32>,
+    /// Whether each sample lies in a detection.
+    claimed: Vec<bool>,
+    levels: Vec<Level>,
+    /// The model of the audio before the newest block.
+    pub predictor: Predictor,
+    backward: Predictor,
+    /// The prediction errors in the newest block and the [`ORDER`] samples before it.
+    residual: Vec<f32>,
+    /// Those errors filtered again, backwards. That lifts wrong samples and joins out of them by
+    /// some 5 dB, and lowers a sound's own pulses by as much.
+    pub two_sided: Vec<f32>,
+}
+
+impl Track {
+    pub fn new(rate: SampleRate) -> Self {
+        // A multiple of 8 suits SIMD.
+        let block = 8 * rate.samples(0.125);
+        Self {
+            block,
+            first: 0,
+            samples: vec![0.0; KEPT * block],
+            claimed: vec![false; KEPT * block],
+            levels: vec![Level::default(); KEPT],
+            predictor: Predictor::learn(&[], 0),
+            backward: Predictor::learn(&[], 0),
+            residual: vec![0.0; ORDER + block],
+            two_sided: vec![0.0; block],
+        }
+    }
+
+    /// Adds a block. What is not finite is held as zero.
+    #[inline(always)]
+    pub fn push(&mut self, input: &[f32]) {
+        let block = self.block;
+        if self.levels.len() == KEPT + KEPT / 2 {
+            self.first += KEPT / 2 * block;
+            self.samples.drain(..KEPT / 2 * block);
+            self.claimed.drain(..KEPT / 2 * block);
+            self.levels.drain(..KEPT / 2);
+        }
+        if self.is_predictor_stale() {
+            let recent = last(&self.samples, (LEARN_BLOCKS * block).max(20 * ORDER));
+            let predictor = Predictor::learn(&[recent], ORDER);
+            if predictor.order() > 0 {
+                (self.backward, self.predictor) = (predictor.reversed(), predictor);
+            }
+        }
+        self.samples.extend(input.iter().map(|&sample| {
+            let counts = sample.abs() >= MAGNITUDES.start && sample.is_finite();
+            let tamed = sample.clamp(-MAGNITUDES.end, MAGNITUDES.end);
+            if counts { tamed } else { 0.0 }
+        }));
+        self.claimed.resize(self.samples.len(), false);
+        self.predictor.filter(&self.samples, &mut self.residual);
+        self.backward.filter(
+            &self.residual[..block + self.backward.order()],
+            &mut self.two_sided,
+        );
+        let quarter = block / 4;
+        let around = last(&self.samples, 5 * quarter);
+        let mut coarse = [0.0; 5];
+        for (value, samples) in coarse.iter_mut().zip(around.chunks_exact(quarter)) {
+            *value = sum(samples.iter().copied());
+        }
+        let slope = mean(changes(last(&self.samples, block + 1), 1));
+        self.levels.push(Level {
+            power: power(last(&self.samples, block)),
+            // A little of the slope keeps it from falling in sounds that are all treble.
+            mid: mean(changes(&coarse, 1)) / square(quarter as f32) + 0.02 * slope,
+            slope,
+            error: power(self.residual()),
+            two_sided: power(&self.two_sided),
+            two_sided_peak: peak(squares(&self.two_sided)),
+        });
+    }
+
+    /// While the errors keep their level, the predictor is renewed only now and then.
+    #[inline(always)]
+    fn is_predictor_stale(&self) -> bool {
+        const STEADY: Range<f32> = 0.75..1.3;
+        let blocks = self.now() / self.block;
+        blocks.is_multiple_of(LEARN_BLOCKS) && {
+            let (earlier, later) = self.newest(2 * LEARN_BLOCKS).split_at(LEARN_BLOCKS);
+            let change =
+                average(later, |level| level.error) / average(earlier, |level| level.error);
+            !STEADY.contains(&change) || blocks.is_multiple_of(4 * LEARN_BLOCKS)
+        }
+    }
+
+    /// The prediction errors in the newest block.
+    #[inline(always)]
+    pub fn residual(&self) -> &[f32] {
+        &self.residual[ORDER..]
+    }
+
+    /// The position after the newest sample.
+    pub fn now(&self) -> usize {
+        self.first + self.samples.len()
+    }
+
+    fn held(&self, range: Range<usize>) -> Range<usize> {
+        let end = range.end.clamp(self.first, self.now()) - self.first;
+        range.start.saturating_sub(self.first).min(end)..end
+    }
+
+    pub fn sample(&self, position: usize) -> f32 {
+        self.samples[position - self.first]
+    }
+
+    /// As much of `range` as is held.
+    pub fn samples(&self, range: Range<usize>) -> &[f32] {
+        &self.samples[self.held(range)]
+    }
+
+    /// The blocks that lie wholly in `range`.
+    pub fn levels(&self, range: Range<usize>) -> &[Level] {
+        let range = self.held(range);
+        let blocks = range.start.div_ceil(self.block)..range.end / self.block;
+        part(&self.levels, blocks)
+    }
+
+    /// The `count` whole blocks before `position`.
+    pub fn levels_before(&self, position: usize, count: usize) -> &[Level] {
+        last(self.levels(0..position), count)
+    }
+
+    /// The `count` whole blocks after `position`, or as many as have arrived.
+    pub fn levels_after(&self, position: usize, count: usize) -> &[Level] {
+        part(self.levels(position..usize::MAX), 0..count)
+    }
+
+    /// The `count` newest blocks.
+    #[inline(always)]
+    pub fn newest(&self, count: usize) -> &[Level] {
+        last(&self.levels, count)
+    }
+
+    /// The largest squared two-sided error within half a block of `position`.
+    pub fn peak_near(&self, position: usize) -> f32 {
+        let near = self.levels_after(position + ORDER - 3 * self.block / 2 + 1, 2);
+        peak(near.iter().map(|level| level.two_sided_peak))
+    }
+
+    /// Whether each held sample of `range` lies in a detection.
+    pub fn claimed(&self, range: Range<usize>) -> &[bool] {
+        &self.claimed[self.held(range)]
+    }
+
+    pub fn claim(&mut self, range: Range<usize>) {
+        let range = self.held(range);
+        self.claimed[range].fill(true);
+    }
+}
+
+/// The mean of one measure over `levels`; NaN if there are none.
+#[inline(always)]
+pub fn average(levels: &[Level], measure: impl Fn(&Level) -> f32) -> f32 {
+    mean(levels.iter().map(measure))
+}

@@ -1,0 +1,60 @@
+//! Finds where a recording lost time or gained it, and how much.
+
+mod joint;
+mod pool;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{Error, Format, Gap, Position, Recording};
+use joint::Joint;
+
+/// A stretch of a recording that should have another length.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Retiming {
+    /// The samples that are not to be trusted, in all channels.
+    pub span: Range<Position>,
+    /// How many samples belong there. They are to be rebuilt; with none, the span is simply cut.
+    pub samples: i64,
+}
+
+/// The splices among `gaps` whose missing length is certain, and the silences and repeats that were
+/// inserted, in order. The gaps may be doubtful ones: audio that carries on as it is stays.
+pub fn retimings(
+    audio: &dyn Recording,
+    format: Format,
+    gaps: &[Gap],
+) -> Result<Vec<Retiming>, Error> {
+    let joints = Joint::gather(gaps, format);
+    let evidence = (0..joints.len()).into_par_iter().map(|index| {
+        let earlier = index
+            .checked_sub(1)
+            .map_or(Position(0), |index| joints[index].span.end);
+        let later = joints
+            .get(index + 1)
+            .map_or(audio.end(), |joint| joint.span.start);
+        joints[index].evidence(audio, format.rate(), earlier..later)
+    });
+    let evidence: Vec<_> = evidence.collect::<Result<_, _>>()?;
+    let changes = pool::decide(&evidence);
+    let retiming = |(joint, change): (Joint, Option<i64>)| {
+        let samples = joint.span.end - joint.span.start + change?;
+        Some(match joint.is_exact {
+            // What stays of an exact gap are good samples that happened to look like it.
+            true => Retiming {
+                span: joint.span.start..joint.span.end - samples,
+                samples: 0,
+            },
+            false => Retiming {
+                span: joint.span,
+                samples,
+            },
+        })
+    };
+    Ok(joints
+        .into_iter()
+        .zip(changes)
+        .filter_map(retiming)
+        .collect())
+}
