@@ -132,10 +132,11 @@ fn the_picture_is_copied_and_a_click_stays_on_its_sample() {
 #[test]
 fn every_track_is_repaired_unless_one_is_picked_and_a_sound_one_is_copied() {
     let Some(sandbox) = studio() else { return };
+    sandbox.ffmpeg(&format!("{PICTURE} -frames 1 cover.png"));
     sandbox.write("words.srt", "1\n00:00:00,500 --> 00:00:01,000\nHello\n");
     sandbox.ffmpeg(&format!(
         "{PICTURE} -i sound.wav -i take.wav -i words.srt -map 0 -map 1 -map 2 -map 2 -map 3 -c:v mpeg4 -c:a flac -c:a:0 aac \
-         -metadata:s:a:1 language=deu -disposition:a:1 default clip.mkv"
+         -metadata:s:a:1 language=deu -disposition:a:1 default -attach cover.png -metadata:s:t mimetype=image/png clip.mkv"
     ));
     let copied = |name| {
         ["a:0", "a:1", "a:2", "s"]
@@ -143,7 +144,7 @@ fn every_track_is_repaired_unless_one_is_picked_and_a_sound_one_is_copied() {
     };
     sandbox.run("repair clip.mkv -o all.mkv --report report.csv");
     assert_eq!(copied("all.mkv"), [true, false, false, true]);
-    let entries = "-show_entries stream=codec_name:stream_tags=language:stream_disposition=default";
+    let entries = "-show_entries stream=codec_name:stream_tags=language,filename:stream_disposition=default,attached_pic";
     assert_eq!(
         sandbox.ffprobe("all.mkv", entries),
         sandbox.ffprobe("clip.mkv", entries)
@@ -193,4 +194,20 @@ fn timecode_counts_the_frames_of_the_picture() {
         );
         assert!(gap_sdr_db(&sandbox.audio("out.wav")[0]) > 20.0);
     }
+}
+
+#[test]
+fn audio_whose_clock_drifts_from_the_picture_ends_when_it_did() {
+    let Some(sandbox) = studio() else { return };
+    sandbox.ffmpeg(&format!(
+        "{PICTURE} -i take.wav -c:v mpeg4 -af asetpts=PTS*1.02 -c:a flac clip.mkv"
+    ));
+    sandbox.run("repair clip.mkv -o fixed.mkv");
+    let [old, new] = ["clip.mkv", "fixed.mkv"].map(|name| packets(&sandbox, name, "a"));
+    assert!(old != new && old.len() == new.len());
+    assert!(
+        old.iter()
+            .zip(&new)
+            .all(|(old, new)| old.0.abs_diff(new.0) <= 1000)
+    );
 }

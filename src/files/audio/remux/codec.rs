@@ -1,7 +1,7 @@
 //! How a repaired track is coded again.
 
 use crate::files::audio::AudioError;
-use crate::files::audio::ffmpeg::Track;
+use crate::files::audio::ffmpeg::{Probe, Stream, Track};
 
 /// A second generation gets this much more than the first had, where the codec's rate is free.
 const HEADROOM: f64 = 1.25;
@@ -10,6 +10,8 @@ const AAC_BITS_A_SAMPLE: [f64; 2] = [2.0, 6.0];
 const OPUS_BITS_A_SECOND: [f64; 2] = [64e3, 256e3];
 /// MP3's highest rate. Below 32 kHz the encoder lowers it to what the format allows.
 const MP3_BITS_A_SECOND: f64 = 320e3;
+/// The option that makes the AAC encoder quicker.
+const FAST_AAC: &str = "aac_coder";
 
 /// An encoder and its settings.
 pub(super) struct Codec {
@@ -18,8 +20,8 @@ pub(super) struct Codec {
     pub options: Vec<(&'static str, String)>,
     /// The samples that come out before the first that went in, unless the container hides them.
     pub delay: u32,
-    /// What the user should know, if the codec is lossy.
-    pub notice: Option<String>,
+    /// What the track had, if it is lossy.
+    pub old_bit_rate: Option<f64>,
 }
 
 impl Codec {
@@ -46,21 +48,20 @@ impl Codec {
                 encoder: name.into(),
                 options: Vec::new(),
                 delay: 0,
-                notice: None,
+                old_bit_rate: None,
             };
             return Self::exists(track).then_some(codec).ok_or_else(missing);
         }
         let (hz, channels) = (f64::from(track.spec.rate.hz()), track.spec.channels as f64);
-        let old = bit_rate(track, frames)?;
+        let old = bit_rate(&track.probe, stream, frames as f64 / hz)?;
         let generous =
             |[least, most]: [f64; 2]| (HEADROOM * old).clamp(least * channels, most * channels);
         let (encoder, delay, rate, option) = match name {
-            // At such rates the fast coder is as good as the default.
             "aac" | "aac_latm" => (
                 "aac",
                 1024,
                 Some(generous(AAC_BITS_A_SAMPLE.map(|bits| bits * hz))),
-                Some(("aac_coder", "fast")),
+                Some((FAST_AAC, "fast")),
             ),
             "opus" => (
                 "libopus",
@@ -78,36 +79,36 @@ impl Codec {
         let options = option
             .map(|(name, value)| (name, value.to_owned()))
             .into_iter();
-        let new = rate.map_or("its best quality".into(), |rate| {
-            format!("up to {:.0} kbit/s", rate / 1e3)
-        });
         Ok(Self {
             encoder: encoder.into(),
             options: options
                 .chain(rate.map(|rate| ("b", format!("{rate:.0}"))))
                 .collect(),
             delay,
-            notice: Some(format!(
-                "the lossy {name} audio ({:.0} kbit/s) was re-encoded at {new}",
-                old / 1e3
-            )),
+            old_bit_rate: Some(old),
         })
+    }
+
+    /// Changes to a setting that spends more bits on simple sounds, and says whether there was one.
+    pub(super) fn try_harder(&mut self) -> bool {
+        self.options
+            .extract_if(.., |(name, _)| *name == FAST_AAC)
+            .count()
+            > 0
     }
 }
 
-/// In bits a second. Only MP4 states it for the codecs whose rate varies.
-fn bit_rate(track: &Track, frames: u64) -> Result<f64, AudioError> {
-    let constant = matches!(track.stream.codec_name.as_str(), "mp2" | "ac3" | "eac3");
-    match track.stream.bit_rate.parse() {
-        Ok(stated) if constant || track.probe.family() == "mov" => Ok(stated),
-        _ => {
-            let bytes: u64 = track
-                .probe
-                .packets(&track.stream)?
+/// In bits a second, of a track that lasts `seconds`. Only MP4 states it where it may vary.
+pub(super) fn bit_rate(probe: &Probe, stream: &Stream, seconds: f64) -> Result<f64, AudioError> {
+    let constant = matches!(stream.codec_name.as_str(), "mp2" | "ac3" | "eac3");
+    match stream.bit_rate.parse() {
+        Ok(stated) if constant || probe.family() == "mov" => Ok(stated),
+        _ => Ok(8.0
+            * probe
+                .packets(stream)?
                 .iter()
-                .map(|packet| packet.bytes)
-                .sum();
-            Ok(8.0 * bytes as f64 * f64::from(track.spec.rate.hz()) / frames.max(1) as f64)
-        }
+                .map(|packet| packet.bytes as f64)
+                .sum::<f64>()
+            / seconds),
     }
 }

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
-use super::codec::Codec;
+use tempfile::NamedTempFile;
+
+use super::codec::{Codec, bit_rate};
 use crate::files::audio::AudioError;
 use crate::files::audio::ffmpeg::{Probe, Program, Stream, Track, url};
+use crate::files::bytes::read_at;
 
 /// Tags that describe the container or the encoder, so that each writer states its own.
 const WRITERS_TAGS: [&str; 4] = [
@@ -28,11 +31,24 @@ const MOV_TAGS: [&str; 11] = [
     "title",
 ];
 
+/// Opus's delay of 6.5 ms would be rounded to whole milliseconds either way, without this.
+const NUDGE_SECONDS: f64 = 0.0001;
+
 /// A track, its length, and the WAV file that takes its place.
 pub(super) struct Replacement<'a> {
     pub track: &'a Track,
     pub frames: u64,
     pub wav: &'a Path,
+}
+
+/// How a replacement is coded and placed.
+struct Coding<'a> {
+    replacement: &'a Replacement<'a>,
+    codec: Codec,
+    /// The time of its first sample.
+    start_seconds: f64,
+    /// How many of its first samples are left out.
+    skipped: u32,
 }
 
 /// Writes the file, and returns what the user should know about it.
@@ -41,10 +57,68 @@ pub(super) fn write(
     replacements: &[Replacement],
     output: &Path,
 ) -> Result<Vec<String>, AudioError> {
-    let (muxer, mut notices) = (muxer(probe), Vec::new());
+    let mut codings = Vec::new();
+    for replacement @ &Replacement { track, frames, wav } in replacements {
+        let codec = Codec::of(track, frames)?;
+        let (skipped, late_seconds) = alignment(track, &codec, wav, output)?;
+        let start_seconds = probe.first_sample_seconds(&track.stream)? + late_seconds;
+        codings.push(Coding {
+            replacement,
+            codec,
+            start_seconds,
+            skipped,
+        });
+    }
+    loop {
+        run(probe, &codings, output)?;
+        let (written, mut notices, mut again) = (Probe::new(output)?, Vec::new(), false);
+        for Coding {
+            replacement: Replacement { track, frames, .. },
+            codec,
+            ..
+        } in &mut codings
+        {
+            let (Some(old), Some(stream)) =
+                (codec.old_bit_rate, written.audio().nth(track.number()))
+            else {
+                continue;
+            };
+            let new = bit_rate(
+                &written,
+                stream,
+                *frames as f64 / f64::from(track.spec.rate.hz()),
+            )?;
+            again |= new < old && codec.try_harder();
+            let name = if probe.audio().count() > 1 {
+                format!("track {}: ", track.number() + 1)
+            } else {
+                String::new()
+            };
+            let [old, new] = [old, new].map(|rate| (rate / 1e3).round());
+            let excuse = if new < old {
+                "; the encoder needed no more"
+            } else {
+                ""
+            };
+            let kind = &track.stream.codec_name;
+            notices.push(format!("{name}the lossy {kind} audio of {old} kbit/s was re-encoded at {new} kbit/s{excuse}"));
+        }
+        if !again {
+            notices.extend(losses(probe, &written));
+            return Ok(notices);
+        }
+    }
+}
+
+fn run(probe: &Probe, codings: &[Coding], output: &Path) -> Result<(), AudioError> {
     // ffmpeg mends the jumps in an MPEG stream's times only if it may start them at zero.
     let from_zero = matches!(probe.family(), "mpeg" | "mpegts");
-    let mut ffmpeg = Program::ffmpeg();
+    let origin = if from_zero {
+        probe.start_seconds()
+    } else {
+        0.0
+    };
+    let (muxer, mut ffmpeg) = (muxer(probe), Program::ffmpeg());
     ffmpeg
         .options(if from_zero {
             "-fflags +genpts"
@@ -52,80 +126,106 @@ pub(super) fn write(
             "-copyts"
         })
         .input(&probe.path);
-
-    let mut codings = Vec::new();
-    for &Replacement { track, frames, wav } in replacements {
-        let codec = Codec::of(track, frames)?;
-        let (skipped, late_seconds) = alignment(track, &codec, wav, output)?;
-        let origin = if from_zero {
-            probe.start_seconds()
-        } else {
-            0.0
-        };
-        let start = probe.first_sample_seconds(&track.stream)? - origin + late_seconds;
-        ffmpeg.options(format!("-itsoffset {start:.6}")).input(wav);
-        let stretch = track.stretch.unwrap_or(1.0);
-        codings.push((
-            codec,
-            format!("asetpts=STARTPTS+(PTS-STARTPTS)*{stretch},atrim=start_sample={skipped}"),
-        ));
+    for coding in codings {
+        ffmpeg
+            .options(format!("-itsoffset {:.6}", coding.start_seconds - origin))
+            .input(coding.replacement.wav);
     }
 
     ffmpeg.options("-c copy -copyinkf -copy_unknown -map_metadata 0 -strict experimental");
-    for (place, stream) in probe
+    let copied = probe
         .streams
         .iter()
-        .filter(|stream| is_copied(stream, muxer))
-        .enumerate()
-    {
-        let index = stream.index;
-        let flags: Vec<_> = stream
-            .disposition
-            .keys()
-            .map(String::as_str)
-            .filter(|flag| stream.is(flag))
-            .collect();
-        let flags = if flags.is_empty() {
-            "0".into()
-        } else {
-            flags.join("+")
-        };
-        ffmpeg.options(format!(
-            "-map_metadata:s:{place} 0:s:{index} -disposition:{place} {flags}"
-        ));
-        let Some(number) = replacements
-            .iter()
-            .position(|new| new.track.stream.index == index)
-        else {
-            ffmpeg.options(format!("-map 0:{index}"));
-            continue;
-        };
-        let (codec, filter) = &codings[number];
-        ffmpeg.options(format!(
-            "-map {}:0 -c:{place} {} -filter:{place} {filter}",
-            number + 1,
-            codec.encoder
-        ));
-        for (name, value) in &codec.options {
-            ffmpeg.options(format!("-{name}:{place} {value}"));
-        }
-        let track = replacements[number].track.number() + 1;
-        let name = if probe.audio().count() > 1 {
-            format!("track {track}: ")
-        } else {
-            String::new()
-        };
-        notices.extend(codec.notice.iter().map(|notice| format!("{name}{notice}")));
+        .filter(|stream| is_copied(stream, muxer));
+    let (covers, tracks): (Vec<_>, Vec<_>) =
+        copied.partition(|stream| probe.family() == "matroska" && stream.is("attached_pic"));
+    for (place, stream) in tracks.iter().enumerate() {
+        map(&mut ffmpeg, place, stream, codings);
     }
-    describe_container(&mut ffmpeg, probe, replacements)?;
+    let covers = (tracks.len()..)
+        .zip(covers)
+        .map(|(place, cover)| attach(&mut ffmpeg, probe, place, cover));
+    let _pictures: Vec<_> = covers.collect::<Result<_, _>>()?;
+    let hz = codings
+        .iter()
+        .map(|coding| coding.replacement.track.spec.rate.hz())
+        .max();
+    describe_container(&mut ffmpeg, probe, hz.unwrap_or(1000))?;
     ffmpeg.options(format!("-f {muxer}")).argument(url(output));
     if from_zero {
         // Zero is the start of the earliest track in use, so the old audio must stay in use.
         ffmpeg.options("-map 0:a -c copy -f null -");
     }
-    ffmpeg.output()?;
-    notices.extend(losses(probe, &Probe::new(output)?));
-    Ok(notices)
+    ffmpeg.output().map(drop)
+}
+
+/// Puts a track, or its replacement, in this `place` of the output.
+fn map(ffmpeg: &mut Program, place: usize, stream: &Stream, codings: &[Coding]) {
+    let index = stream.index;
+    let flags = Vec::from_iter(
+        stream
+            .disposition
+            .keys()
+            .map(String::as_str)
+            .filter(|flag| stream.is(flag)),
+    );
+    let flags = if flags.is_empty() {
+        "0".into()
+    } else {
+        flags.join("+")
+    };
+    ffmpeg.options(format!(
+        "-map_metadata:s:{place} 0:s:{index} -disposition:{place} {flags}"
+    ));
+    let replaced = (1..)
+        .zip(codings)
+        .find(|(_, coding)| coding.replacement.track.stream.index == index);
+    let Some((
+        input,
+        Coding {
+            replacement,
+            codec,
+            skipped,
+            ..
+        },
+    )) = replaced
+    else {
+        ffmpeg.options(format!("-map 0:{index}"));
+        return;
+    };
+    let stretch = replacement.track.stretch.unwrap_or(1.0);
+    let filter = format!("asetpts=STARTPTS+(PTS-STARTPTS)*{stretch},atrim=start_sample={skipped}");
+    ffmpeg.options(format!(
+        "-map {input}:0 -c:{place} {} -filter:{place} {filter}",
+        codec.encoder
+    ));
+    for (name, value) in &codec.options {
+        ffmpeg.options(format!("-{name}:{place} {value}"));
+    }
+}
+
+/// Attaches a Matroska file's cover again, from the file that is returned. A copy would be a video.
+fn attach(
+    ffmpeg: &mut Program,
+    probe: &Probe,
+    place: usize,
+    cover: &Stream,
+) -> Result<NamedTempFile, AudioError> {
+    let picture = NamedTempFile::new()?;
+    let extraction = format!("-map 0:{} -c copy -f image2pipe pipe:1", cover.index);
+    drop(
+        Program::ffmpeg()
+            .input(&probe.path)
+            .options(extraction)
+            .run_into(picture.as_file())?,
+    );
+    ffmpeg.options("-attach").argument(url(picture.path()));
+    for (name, value) in &cover.tags {
+        ffmpeg
+            .options(format!("-metadata:s:{place}"))
+            .argument(format!("{name}={value}"));
+    }
+    Ok(picture)
 }
 
 fn muxer(probe: &Probe) -> &str {
@@ -170,20 +270,12 @@ fn is_chapter_list(stream: &Stream) -> bool {
     stream.codec_type == "data" && stream.codec_tag_string == "text"
 }
 
-fn describe_container(
-    ffmpeg: &mut Program,
-    probe: &Probe,
-    replacements: &[Replacement],
-) -> Result<(), AudioError> {
+fn describe_container(ffmpeg: &mut Program, probe: &Probe, hz: u32) -> Result<(), AudioError> {
     let tags = &probe.format.tags;
     match probe.family() {
         "mov" => {
             // By default a track's start is rounded to a millisecond.
-            let hz = replacements
-                .iter()
-                .map(|new| new.track.spec.rate.hz())
-                .max();
-            ffmpeg.options(format!("-movie_timescale {}", hz.unwrap_or(1000)));
+            ffmpeg.options(format!("-movie_timescale {hz}"));
             if let Some(brand) = tags.get("major_brand").filter(|brand| brand.len() == 4) {
                 ffmpeg.options("-brand").argument(brand);
             }
@@ -202,13 +294,11 @@ fn describe_container(
             }
         }
         // A camera's packets have four more bytes, before the byte that starts each.
-        "mpegts"
-            if crate::files::bytes::read_at(&mut crate::files::open(&probe.path)?, 4, 193)?
-                .iter()
-                .step_by(192)
-                .eq(&[0x47; 2]) =>
-        {
-            ffmpeg.options("-mpegts_m2ts_mode 1");
+        "mpegts" => {
+            let head = read_at(&mut crate::files::open(&probe.path)?, 4, 193)?;
+            if head.iter().step_by(192).eq(&[0x47; 2]) {
+                ffmpeg.options("-mpegts_m2ts_mode 1");
+            }
         }
         _ => {}
     }
@@ -227,10 +317,12 @@ fn alignment(
 ) -> Result<(u32, f64), AudioError> {
     match track.probe.family() {
         "mov" => Ok((0, 0.0)),
-        "matroska" if codec.notice.is_some() => {
+        "matroska" if codec.old_bit_rate.is_some() => {
             // Versions of ffmpeg differ here, so a trial shows how early the first sample comes.
             let mut trial = Program::ffmpeg();
-            trial.options("-copyts -itsoffset 1 -t 0.5").input(wav);
+            trial
+                .options(format!("-copyts -itsoffset {} -t 0.5", 1.0 + NUDGE_SECONDS))
+                .input(wav);
             trial
                 .options(format!("-c {} -f matroska", codec.encoder))
                 .argument(url(scratch))
@@ -242,7 +334,7 @@ fn alignment(
                 .map(|stream| probe.first_sample_seconds(stream));
             let early_seconds = 1.0 - first.unwrap_or(Ok(1.0))?;
             Ok(match codec.delay {
-                0 => (0, early_seconds),
+                0 => (0, early_seconds + NUDGE_SECONDS),
                 delay if early_seconds * f64::from(track.spec.rate.hz()) > f64::from(delay / 2) => {
                     (delay, 0.0)
                 }
