@@ -27,6 +27,7 @@ const REPAIR_EXAMPLES: &str = "\
 Examples:
   lacuna repair take.wav -o fixed.wav
   lacuna repair take.wav -o fixed.wav --marks labels.txt
+  lacuna repair call.wav -o fixed.wav --reference backup.m4a
   lacuna repair clip.mov -o fixed.mov
   lacuna repair screen.m4a -o screen.flac --fix-timing
   lacuna repair tapes/ -o restored/ --report restored.html
@@ -213,6 +214,13 @@ pub struct Common {
     /// Audio or video files, folders of them, or - for standard input
     #[arg(required = true, value_name = "INPUT", value_hint = ValueHint::AnyPath)]
     pub inputs: Vec<PathBuf>,
+    /// A second recording of the same sound to fill gaps from; it is aligned for you, and only
+    /// read. Can be given several times
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub reference: Vec<PathBuf>,
+    /// The inputs are the tracks of one take, and each mends the others
+    #[arg(long)]
+    pub together: bool,
     /// Only this audio track of a video, counted from 1 [default: all]
     #[arg(long, value_name = "N")]
     pub track: Option<NonZeroUsize>,

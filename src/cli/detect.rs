@@ -14,6 +14,7 @@ use super::batch::{self, Job};
 use super::console;
 use super::output::{cannot_write, is_standard_stream};
 use super::plan::Plan;
+use super::references::Recordings;
 use super::render::Pass;
 
 pub fn run(arguments: &Detect) -> Result<ExitCode> {
@@ -40,10 +41,18 @@ pub fn run(arguments: &Detect) -> Result<ExitCode> {
         Layout::from,
     );
     let plan = Plan::new(&common.inputs, output, |_| Some(layout.extension()))?;
-    batch::run(&plan, common, &[], |job| detect(job, common, layout))
+    let recordings = Recordings::open(common, &plan)?;
+    batch::run(&plan, common, &Vec::from_iter(recordings.paths()), |job| {
+        detect(job, common, &recordings, layout)
+    })
 }
 
-fn detect(job: &Job, common: &Common, layout: Layout) -> Result<Vec<Findings>> {
+fn detect(
+    job: &Job,
+    common: &Common,
+    recordings: &Recordings,
+    layout: Layout,
+) -> Result<Vec<Findings>> {
     let (source, path) = (job.item.source(), job.item.output.as_deref());
     let first = Reader::open_track(source, common.track())?;
     let output = path.map(|path| job.create(path)).transpose()?;
@@ -61,7 +70,9 @@ fn detect(job: &Job, common: &Common, layout: Layout) -> Result<Vec<Findings>> {
         let (samples, spec) = (reader.samples(&job.scratch_folder())?, reader.spec());
         let collector = Arc::new(Collector::new(spec.rate, false));
         let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
+        let references = recordings.align(job.item, &samples)?;
         let pass = Pass {
+            references: references.clone(),
             samples: &samples,
             lookahead_ms: common.lookahead,
             settings: common.settings(),
@@ -71,7 +82,8 @@ fn detect(job: &Job, common: &Common, layout: Layout) -> Result<Vec<Findings>> {
             progress: &|share| job.advance(2.0 * share, index, count),
         };
         pass.find()?;
-        let findings = Findings::new(&reader, &samples, &collector, overview);
+        let mut findings = Findings::new(&reader, &samples, &collector, overview);
+        recordings.describe(job.item, &references, &mut findings);
         let found = join_channels(&collector.repairs(), spec.channels, spec.rate);
         lists.push((
             findings.track,

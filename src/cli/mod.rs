@@ -10,6 +10,7 @@ mod evaluate;
 mod lists;
 mod output;
 mod plan;
+mod references;
 mod render;
 mod repair;
 mod sdr;

@@ -10,7 +10,7 @@ use anyhow::Result;
 use lacuna::files::audio::Samples;
 use lacuna::files::report::Overview;
 use lacuna::stream::{
-    self, Format, Mark, Observer, Patch, Position, Recording, Request, Settings, Task,
+    self, Format, Mark, Observer, Patch, Position, Recording, References, Request, Settings, Task,
 };
 
 /// Enough to make system calls cheap, and few enough to stay in the cache.
@@ -23,6 +23,7 @@ pub struct Pass<'a> {
     pub lookahead_ms: Option<f32>,
     pub settings: Settings,
     pub marks: Vec<Mark>,
+    pub references: References,
     pub observer: Arc<dyn Observer>,
     /// Is shown all the input.
     pub overview: Option<&'a mut Overview>,
@@ -51,6 +52,7 @@ impl Pass<'_> {
             format,
             settings: self.settings,
             marks: self.marks,
+            references: self.references,
             task,
             observer: self.observer,
         };
@@ -131,18 +133,15 @@ impl Input<'_> {
 
 impl Recording for Input<'_> {
     fn end(&self) -> Position {
-        Position(self.samples.frames() as i64)
+        self.samples.end()
     }
 
     fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
         self.count(&self.read, &span);
-        Ok(self.split(&self.bytes(&span)?))
+        Recording::read(self.samples, span)
     }
 
     fn step(&self) -> f32 {
-        match self.samples.spec().encoding {
-            encoding if encoding.is_float() => 0.0,
-            encoding => 0.5_f32.powi(encoding.bits() as i32 - 1),
-        }
+        self.samples.step()
     }
 }

@@ -16,6 +16,7 @@ use super::destination::{self, Destination};
 use super::lists::Lists;
 use super::output::{Output, Scratch, cannot_write, is_standard_stream};
 use super::plan::Plan;
+use super::references::Recordings;
 use super::render::Pass;
 use super::timing::{self, Timing};
 
@@ -30,12 +31,15 @@ pub fn run(arguments: &Repair) -> Result<ExitCode> {
     )?;
     destination::check(arguments, &plan)?;
     let lists = Lists::new(arguments, &plan);
-    batch::run(&plan, &arguments.common, &lists.paths(), |job| {
+    let recordings = Recordings::open(&arguments.common, &plan)?;
+    let also_read = Vec::from_iter(lists.paths().into_iter().chain(recordings.paths()));
+    batch::run(&plan, &arguments.common, &also_read, |job| {
         let path = job.item.output.as_deref().unwrap_or(&arguments.output);
         FileRepair {
             job,
             arguments,
             lists: &lists,
+            recordings: &recordings,
             path,
         }
         .run()
@@ -47,6 +51,7 @@ struct FileRepair<'a> {
     job: &'a Job<'a>,
     arguments: &'a Repair,
     lists: &'a Lists<'a>,
+    recordings: &'a Recordings<'a>,
     /// The name of the result.
     path: &'a Path,
 }
@@ -176,8 +181,10 @@ impl FileRepair<'_> {
         let mut writer = writer.with_context(|| cannot_write(path))?;
         let collector = Arc::new(Collector::new(spec.rate, job.illustrated));
         let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
+        let references = self.recordings.align(job.item, &edited)?;
         let pass = Pass {
             samples: &edited,
+            references: references.clone(),
             lookahead_ms: arguments.common.lookahead,
             settings: settings(arguments),
             marks,
@@ -197,6 +204,8 @@ impl FileRepair<'_> {
                 .retain(|notice| !notice.contains("wrong length"));
         }
         findings.notices.extend(notices);
+        self.recordings
+            .describe(job.item, &references, &mut findings);
         findings.marks_only = !settings(arguments).detect;
         if markers.is_empty() && findings.marks_only && count == 1 {
             findings

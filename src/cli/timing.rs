@@ -38,6 +38,7 @@ pub fn find(
             ..Settings::default()
         },
         marks: Vec::new(),
+        references: Default::default(),
         observer: log.clone(),
         overview: None,
         progress,

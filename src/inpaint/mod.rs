@@ -42,6 +42,8 @@ pub struct Provenance {
 /// Models that one repair hands to the next while gaps keep coming.
 #[derive(Default)]
 pub struct Models {
+    /// How many tracks they describe. References come and go.
+    tracks: usize,
     multichannel: multichannel::State,
     outages: Vec<outage::Progress>,
 }
@@ -66,6 +68,9 @@ pub fn repair(
     models: &mut Models,
     cancel: &Cancel,
 ) -> Vec<Vec<Provenance>> {
+    if std::mem::replace(&mut models.tracks, excerpt.tracks.len()) != excerpt.tracks.len() {
+        models.multichannel = multichannel::State::default();
+    }
     let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
     let (rebuilt, own_method) = match options.method.algorithms().1 {
         Some(method) => (

@@ -7,6 +7,8 @@
 //! | Arriving in blocks | [`Renderer`] |
 //! | Being played | [`Engine`] |
 //!
+//! A second recording of the same sound gives the best fills: see [`References`].
+//!
 //! Given one [`Format`] with a look-ahead, they all give the same samples. A repair depends on the
 //! audio, the marks and the settings, and never on block sizes, threads or timing, unless it is late.
 
@@ -21,6 +23,7 @@ mod plan;
 mod position;
 mod realtime;
 mod recording;
+mod reference;
 mod retime;
 mod settings;
 mod timing;
@@ -31,13 +34,14 @@ pub use error::{Error, FormatError};
 pub use gap::{Channels, Gap, Origin};
 pub use mark::{Intent, Mark, MarkId};
 pub use observer::{Closeup, GapLog, Observer};
-pub use offline::{Patch, Renderer, Request, Task, detect, render, repair};
+pub use offline::{Patch, Renderer, Request, Task, detect, render, repair, repair_with};
 pub use outcome::{Outcome, Repair, Source, join_channels};
 pub use position::Position;
 #[cfg(feature = "plugin")]
 pub(crate) use realtime::Workers;
 pub use realtime::{Engine, Load, Mode, Monitor};
 pub use recording::Recording;
+pub use reference::{Alignment, Jump, Reference, References};
 pub use retime::{Retiming, retimings};
 pub use settings::{CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Format, LOOKAHEAD_MS, Settings};
 

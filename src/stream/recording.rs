@@ -20,7 +20,23 @@ pub trait Recording: Sync {
     }
 }
 
-/// Audio in memory.
+/// A clip, one vector for each channel.
+impl Recording for Vec<Vec<f32>> {
+    fn end(&self) -> Position {
+        Position(self.iter().map(Vec::len).min().unwrap_or(0) as i64)
+    }
+
+    fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
+        Clip {
+            channels: self,
+            start: Position(0),
+            step: 0.0,
+        }
+        .read(span)
+    }
+}
+
+/// Audio in memory, from any position on.
 pub(super) struct Clip<Channels> {
     pub channels: Channels,
     /// The position of the first sample.

@@ -79,6 +79,22 @@ impl Timing {
         }
     }
 
+    /// For a sidechain that is `late` by so many samples: a job repairs only what that has reached.
+    pub fn trailing(self, late: i64) -> Self {
+        let reached = ((1.0 - CONTEXT_SHARE) * (self.horizon - late) as f32) as i64
+            - self.samples(OVERLAP_MS);
+        if late <= 0 || reached < self.samples(SHORTEST_PIECE_MS) {
+            return self;
+        }
+        Self {
+            together: self.together.min(reached / 2),
+            batch: self.batch.min(reached),
+            longest: self.longest.min(reached),
+            piece: self.piece.min(reached - 1),
+            ..self
+        }
+    }
+
     /// For a recording that is seen whole. These limits bound only the memory of a job.
     pub fn whole(format: Format) -> Self {
         let samples = |ms| format.rate().samples(ms) as i64;

@@ -11,6 +11,7 @@ mod lists;
 mod lossy;
 mod marks;
 mod metadata;
+mod references;
 mod reports;
 mod safety;
 mod samples;

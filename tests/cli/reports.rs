@@ -38,7 +38,7 @@ fn json_has_every_gap_and_the_reason_for_each_skip() {
     let expected = json!({
         "time": "0:01.020", "seconds": 1.02, "channel": 1, "length_ms": 10.0, "start_sample": 16320, "end_sample": 16480,
         "kind": left[1]["kind"], "confidence": left[1]["confidence"], "method": "janssen", "outcome": "repaired",
-        "remark": "", "label": "=thud",
+        "remark": "", "label": "=thud", "source": "", "offset_seconds": null, "drift_ppm": null,
     });
     assert_eq!(*left[1], expected);
 }

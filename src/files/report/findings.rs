@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use super::row::{Fate, Row};
 use super::sound::{MAX_SOUND_BYTES, Sound};
-use super::{Collector, Overview, Tally};
+use super::{Collector, Overview, Second, Tally};
 use crate::detect::Kind;
 use crate::dsp::spans;
 use crate::files::audio::{Cuts, Reader, Samples, Spec};
 use crate::files::marks::Marker;
 use crate::inpaint::Method;
-use crate::stream::{Channels, Gap, Origin, Outcome, Repair};
+use crate::stream::{Channels, Gap, Origin, Outcome, References, Repair};
 
 /// The gaps of one audio track.
 pub struct Findings {
@@ -30,6 +30,8 @@ pub struct Findings {
     /// Of the audio without the cuts.
     pub(super) overview: Option<Overview>,
     pub(super) cuts: Cuts,
+    pub(super) seconds: Vec<Second>,
+    pub(super) references: References,
 }
 
 impl Findings {
@@ -54,6 +56,8 @@ impl Findings {
             rows: collector.repairs().into_iter().map(row).collect(),
             overview,
             cuts: Cuts::default(),
+            seconds: Vec::new(),
+            references: References::default(),
         }
     }
 

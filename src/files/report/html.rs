@@ -196,6 +196,8 @@ fn cells(findings: &Findings, row: &Row) -> Markup {
         td {
             b { (row.outcome()) }
             @if let Some(method) = record.method { small { (method.name()) } }
+            @let source = findings.source(row);
+            @if !source.is_empty() { small { "from " (source) } }
             small { (findings.remark(row)) }
         }
         @if is_shown(row) {

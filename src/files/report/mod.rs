@@ -8,6 +8,7 @@ mod overview;
 mod picture;
 mod row;
 mod sound;
+mod sources;
 mod table;
 mod tally;
 
@@ -18,6 +19,7 @@ pub use audit::{Audit, Entry, sha256};
 pub use collector::Collector;
 pub use findings::Findings;
 pub use overview::Overview;
+pub use sources::Second;
 pub use tally::Tally;
 
 /// A kind of report.

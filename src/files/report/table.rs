@@ -12,7 +12,7 @@ use crate::files::name_of;
 use crate::inpaint::Method;
 
 /// The fields of [`Gap`], between the file's name and what else is known of the file.
-const CSV_HEADER: [&str; 18] = [
+const CSV_HEADER: [&str; 21] = [
     "file",
     "time",
     "seconds",
@@ -26,6 +26,9 @@ const CSV_HEADER: [&str; 18] = [
     "outcome",
     "remark",
     "label",
+    "source",
+    "offset_seconds",
+    "drift_ppm",
     "audio_track",
     "input_sha256",
     "output",
@@ -49,6 +52,9 @@ struct Gap {
     outcome: &'static str,
     remark: String,
     label: String,
+    source: String,
+    offset_seconds: Option<f64>,
+    drift_ppm: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     audio_track: Option<usize>,
 }
@@ -58,6 +64,7 @@ impl Gap {
         let (record, rate) = (row.record, findings.spec.rate);
         let seconds = |samples: i64| samples as f64 / f64::from(rate.hz());
         let rounded = |value: f64, steps: f64| Some((value * steps).round() / steps);
+        let timing = findings.reference_timing(row);
         Self {
             time: clock(record.gap.start.0, rate, 3),
             seconds: rounded(seconds(record.gap.start.0), 1e6),
@@ -71,6 +78,9 @@ impl Gap {
             outcome: row.outcome(),
             remark: findings.remark(row),
             label: row.label.clone(),
+            source: findings.source(row),
+            offset_seconds: timing.and_then(|(offset, _)| rounded(offset, 1e6)),
+            drift_ppm: timing.and_then(|(_, drift)| rounded(drift, 1e2)),
             audio_track: findings.track.map(|track| track + 1),
         }
     }
@@ -129,6 +139,7 @@ pub(super) fn write_csv(audit: &Audit, out: &mut impl Write) -> io::Result<()> {
                 Gap {
                     label,
                     remark,
+                    source: as_text(&gap.source),
                     audio_track: None,
                     ..gap
                 },

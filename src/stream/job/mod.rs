@@ -11,7 +11,8 @@ pub use report::{Delivered, Reporter};
 pub use solve::{Fillers, Solver};
 
 use super::timing::Timing;
-use super::{Position, Repair};
+use super::{Position, References, Repair};
+use crate::dsp::spans;
 use crate::inpaint::Options;
 
 /// One solve. It never changes once planned.
@@ -31,6 +32,7 @@ pub struct Job {
     /// One for each channel.
     pub lanes: Vec<Lane>,
     pub options: Options,
+    pub references: References,
     /// Timeline minus clock.
     pub offset: i64,
 }
@@ -43,6 +45,25 @@ pub struct Side {
 }
 
 impl Side {
+    /// Where each part of `span` comes from, in a window with these `sides`.
+    pub fn all(sides: &[Self], span: &Range<Position>) -> Vec<Self> {
+        let places: Vec<_> = sides.iter().map(|side| side.place.clone()).collect();
+        let near = spans::complement(&places, span.clone())
+            .into_iter()
+            .map(|place| Self {
+                from: place.start,
+                place,
+            });
+        let far = sides.iter().filter_map(|side| {
+            let place = spans::overlap(&side.place, span)?;
+            Some(Self {
+                from: side.from + (place.start - side.place.start),
+                place,
+            })
+        });
+        near.chain(far).collect()
+    }
+
     pub fn source(&self) -> Range<Position> {
         self.from..self.from + (self.place.end - self.place.start)
     }

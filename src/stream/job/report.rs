@@ -53,7 +53,7 @@ impl Reporter {
                 _ if part.span.is_empty() => repair.outcome = Outcome::Unchanged,
                 None => repair.outcome = Outcome::Late,
                 Some((fill, _)) if is_unchanged(fill) => repair.outcome = Outcome::Unchanged,
-                Some((fill, outcome)) => repair = described(repair, fill, *outcome),
+                Some((fill, outcome)) => repair = described(job, repair, fill, *outcome),
             }
             let latest = &mut self.latest[repair.channel()];
             if let Some(earlier) = latest.filter(|earlier| earlier.gap.start == repair.gap.start) {
@@ -69,7 +69,7 @@ impl Reporter {
     }
 }
 
-fn described(mut repair: Repair, fill: &Fill, outcome: Outcome) -> Repair {
+fn described(job: &Job, mut repair: Repair, fill: &Fill, outcome: Outcome) -> Repair {
     repair.outcome = outcome;
     if let (Outcome::Repaired, Some(provenance)) = (outcome, &fill.provenance) {
         repair.method = Some(provenance.method);
@@ -80,7 +80,9 @@ fn described(mut repair: Repair, fill: &Fill, outcome: Outcome) -> Repair {
             .sources
             .iter()
             .map(|channel| 1_u64 << (channel % 64));
-        if let Some(bits) = sources.reduce(|a, b| a | b) {
+        if let Some(number) = job.references.among(&provenance.sources, job.lanes.len()) {
+            repair.source = Source::Reference(number);
+        } else if let Some(bits) = sources.reduce(|a, b| a | b) {
             repair.source = Source::Channels(bits);
         }
     }

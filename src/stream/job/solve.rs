@@ -9,7 +9,7 @@ use crate::dsp::spans;
 use crate::inpaint::{self, Cancel, Excerpt, Models, Options, Provenance, Track};
 use crate::stream::error::survive;
 use crate::stream::timing::OVERLAP_MS;
-use crate::stream::{Outcome, Position, Recording};
+use crate::stream::{Outcome, Position, Recording, References};
 
 /// The quick fill needs little of the past, and copying seconds would take longer than the fill.
 const QUICK_PAST_MS: f32 = 200.0;
@@ -49,7 +49,7 @@ impl Solver<'_> {
     /// The full repair; if that fails the quick fill, and if that fails too, silence.
     pub fn best(&self, models: &mut Models, cancel: &Cancel) -> io::Result<(Fills, Outcome)> {
         let (from, options) = (self.job.window.start, self.job.options);
-        if let Some(fills) = self.run(from, |excerpt| {
+        if let Some(fills) = self.run(from, &self.job.references, |excerpt| {
             (self.fillers.full)(excerpt, options, models, cancel)
         })? {
             return Ok((fills, Outcome::Repaired));
@@ -57,7 +57,7 @@ impl Solver<'_> {
         // A method that failed may have spoilt them.
         *models = Models::default();
         let fills = match self.quick()? {
-            None => self.run(from, |_| Vec::new())?,
+            None => self.run(from, &References::default(), |_| Vec::new())?,
             quick => quick,
         };
         Ok((fills.unwrap_or_default(), Outcome::Failed))
@@ -65,16 +65,21 @@ impl Solver<'_> {
 
     pub fn quick(&self) -> io::Result<Option<Fills>> {
         let from = self.job.changed.start - self.job.timing.samples(QUICK_PAST_MS);
-        self.run(from.max(self.job.window.start), |excerpt| {
-            (self.fillers.quick)(excerpt);
-            Vec::new()
-        })
+        self.run(
+            from.max(self.job.window.start),
+            &References::default(),
+            |excerpt| {
+                (self.fillers.quick)(excerpt);
+                Vec::new()
+            },
+        )
     }
 
     /// `None` if `method` panics or gives samples that are not finite.
     fn run(
         &self,
         from: Position,
+        references: &References,
         method: impl FnOnce(&mut Excerpt) -> Provenances,
     ) -> io::Result<Option<Fills>> {
         let mut input = self.audio.read(from..self.job.window.end)?;
@@ -90,13 +95,14 @@ impl Solver<'_> {
         }
         let solve = || {
             let mut excerpt = self.excerpt(input, from);
-            let provenances = method(&mut excerpt);
-            self.job
+            let provenances = references.lend(self.job, &mut excerpt, method)?;
+            Ok(self
+                .job
                 .parts()
                 .map(|part| self.fill(part, &excerpt, &provenances))
-                .collect()
+                .collect())
         };
-        Ok(survive(solve).flatten())
+        survive(solve).unwrap_or(Ok(None))
     }
 
     fn excerpt(&self, input: Vec<Vec<f32>>, from: Position) -> Excerpt {

@@ -12,8 +12,8 @@ pub use renderer::Renderer;
 
 use super::recording::Clip;
 use super::{
-    Error, Format, Gap, GapLog, Intent, Mark, Observer, Outcome, Position, Recording, Repair,
-    Settings, join_channels, plan,
+    Error, Format, Gap, GapLog, Intent, Mark, Observer, Outcome, Position, Recording, References,
+    Repair, Settings, join_channels, plan,
 };
 
 /// How much a recording with a look-ahead is read at once.
@@ -37,6 +37,8 @@ pub struct Request {
     pub settings: Settings,
     /// In any order.
     pub marks: Vec<Mark>,
+    /// Second recordings to fill from, aligned with this one.
+    pub references: References,
     /// Whether gaps are repaired.
     pub task: Task,
     /// Hears about each gap.
@@ -95,6 +97,7 @@ pub fn detect(audio: &[Vec<f32>], format: Format, settings: Settings) -> Result<
             ..settings
         },
         Vec::new(),
+        &References::default(),
         Task::Find,
     )?;
     let found = join_channels(&found, format.channels(), format.rate());
@@ -109,7 +112,19 @@ pub fn repair(
     settings: Settings,
     marks: Vec<Mark>,
 ) -> Result<Vec<Repair>, Error> {
-    let (patches, repairs) = render_clip(audio, format, settings, marks, Task::Repair)?;
+    repair_with(audio, format, settings, marks, &References::default())
+}
+
+/// Like [`repair`], but fills gaps from `references` where they help, and takes them as evidence
+/// of dropouts.
+pub fn repair_with(
+    audio: &mut [Vec<f32>],
+    format: Format,
+    settings: Settings,
+    marks: Vec<Mark>,
+    references: &References,
+) -> Result<Vec<Repair>, Error> {
+    let (patches, repairs) = render_clip(audio, format, settings, marks, references, Task::Repair)?;
     for Patch {
         channel,
         start,
@@ -126,6 +141,7 @@ fn render_clip(
     format: Format,
     settings: Settings,
     marks: Vec<Mark>,
+    references: &References,
     task: Task,
 ) -> Result<(Vec<Patch>, Vec<Repair>), Error> {
     format.frames(channels)?;
@@ -139,6 +155,7 @@ fn render_clip(
         format,
         settings,
         marks,
+        references: references.clone(),
         task,
         observer: log.clone(),
     };
@@ -174,7 +191,13 @@ pub fn render<E: From<Error>>(
 
     request.prepare()?;
     request.drop_marks_outside(end);
-    let mut planner = plan::whole(audio, format, request.settings, &request.marks)?;
+    let mut planner = plan::whole(
+        audio,
+        format,
+        request.settings,
+        &request.marks,
+        &request.references,
+    )?;
     let mut backlog = Backlog::new(&request);
     let mut next_round = || loop {
         let settled = planner.plan_next(audio)?;

@@ -34,8 +34,10 @@ impl Renderer {
         request.drop_marks_outside(Position::END);
         request.marks.reverse();
         let (format, start) = (request.format, Position(0));
+        let mut live = Live::new(format, request.settings, start);
+        live.planner.references = request.references.clone();
         Ok(Self {
-            live: Live::new(format, request.settings, start),
+            live,
             backlog: Backlog::new(&request),
             input: Clip {
                 channels: vec![Vec::new(); format.channels()],

@@ -59,6 +59,7 @@ impl Planner {
             anchor,
             lanes,
             options,
+            references: self.references.clone(),
             offset: self.offset,
         }));
         absorbed

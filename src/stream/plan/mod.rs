@@ -21,11 +21,12 @@ use rangemap::RangeSet;
 use claims::{Claims, Key, Owner};
 pub use event::{Event, Jump, Timed};
 pub use live::Live;
+pub use search::Search;
 pub use whole::whole;
 
 use super::job::Job;
 use super::timing::Timing;
-use super::{Gap, Intent, Mark, MarkId, Origin, Outcome, Position, Repair, Settings};
+use super::{Gap, Intent, Mark, MarkId, Origin, Outcome, Position, References, Repair, Settings};
 
 /// So many good samples after a mark may happen to look like its damage.
 const SILENT_BY_CHANCE: i64 = 2;
@@ -60,6 +61,8 @@ pub struct Planner {
     /// What the newest chain of jobs changes.
     chain: Option<Range<Position>>,
     planned: Vec<Planned>,
+    /// What the next job may draw on.
+    pub references: References,
 }
 
 #[derive(Default)]
@@ -113,6 +116,7 @@ impl Planner {
             offset: 0,
             chain: None,
             planned: Vec::new(),
+            references: References::default(),
         }
     }
 

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use super::Planner;
 use super::search::Search;
 use super::snap::{self, Neighbours, snap};
-use crate::detect::Detector;
+use crate::detect::{Detector, Kind};
 use crate::stream::timing::Timing;
 use crate::stream::{
-    CROSSFADE_MS, Error, Format, Gap, Mark, MarkId, Position, Recording, Settings,
+    CROSSFADE_MS, Channels, Error, Format, Gap, Mark, MarkId, Origin, Position, Recording,
+    References, Settings,
 };
 
 /// A recording is searched in segments of this length, each by a detector of its own.
@@ -32,9 +33,11 @@ pub fn whole(
     format: Format,
     settings: Settings,
     marks: &[Mark],
+    references: &References,
 ) -> Result<Planner, Error> {
     let (timing, end) = (Timing::whole(format), audio.end());
     let mut planner = Planner::new(timing, format.channels(), settings, Position(0));
+    planner.references = references.clone();
     (planner.extent.end, planner.end, planner.now) = (end, end, end);
 
     let mut neighbours = Neighbours::default();
@@ -78,6 +81,9 @@ pub fn whole(
             .map(|&start| search(audio, format, settings, start..start + length));
         for gap in found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
             planner.detected(gap);
+        }
+        for [core, span] in references.dropouts(timing.rate) {
+            planner.missed(core, span.start.max(Position(0))..span.end.min(end));
         }
     }
     Ok(planner)
@@ -151,6 +157,23 @@ fn swing(samples: &[f32]) -> f32 {
 }
 
 impl Planner {
+    /// Takes a dropout that a reference shows in `span`, unless its `core` is known with finer edges.
+    fn missed(&mut self, core: Range<Position>, span: Range<Position>) {
+        let origin = Origin::Detected {
+            kind: Kind::Mute,
+            confidence: 1.0,
+        };
+        for channel in 0..self.channels.len() {
+            let known = self.channels[channel].claims.cover();
+            if !known.overlaps(&span) || (!core.is_empty() && known.gaps(&core).next().is_some()) {
+                self.detected(Gap {
+                    origin,
+                    ..Gap::marked(Channels::One(channel), span.clone())
+                });
+            }
+        }
+    }
+
     /// Plans the next job of a whole recording, and returns the position before which no later
     /// job changes anything.
     pub fn plan_next(&mut self, audio: &dyn Recording) -> Result<Position, Error> {

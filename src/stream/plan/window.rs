@@ -93,15 +93,8 @@ impl Planner {
         doubts: &[Range<Position>],
     ) -> Vec<Range<Position>> {
         let channel = &self.channels[channel];
-        let places: Vec<_> = sides.iter().map(|side| side.place.clone()).collect();
-        let rest = spans::complement(&places, window.clone())
-            .into_iter()
-            .map(|place| Side {
-                from: place.start,
-                place,
-            });
         let mut missing = Vec::new();
-        for side in rest.chain(sides.iter().cloned()) {
+        for side in Side::all(sides, window) {
             let (source, shift) = (side.source(), side.place.start - side.from);
             let known = (channel.claims.cover().overlapping(&source))
                 .chain(channel.distrusted.overlapping(&source));

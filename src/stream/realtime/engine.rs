@@ -41,7 +41,7 @@ impl From<bool> for Mode {
 
 /// Delays audio by a fixed latency and repairs its gaps on the way.
 ///
-/// Only [`Engine::new`] and dropping allocate or lock. Outside repairs the output is the input,
+/// Only making and dropping it allocate or lock. Outside repairs the output is the input,
 /// bit for bit, except that NaN and infinity become zero. Positions are on the caller's timeline
 /// and refer to the input.
 ///
@@ -78,16 +78,37 @@ pub struct Engine {
 impl Engine {
     /// An engine at position 0 with the default settings. All engines share one set of threads.
     pub fn new(format: Format, observer: Arc<dyn Observer>) -> Self {
-        Self::with_parts(format, observer, Workers::shared(), Fillers::default())
+        Self::with_sidechain(format, 0, observer)
+    }
+
+    /// An engine that also takes a sidechain with so many `channels`, through [`Self::process_with`].
+    ///
+    /// It locks on to a sidechain that carries the same sound, up to half the look-ahead early or
+    /// late, and fills gaps from it. [`Load::sidechain_offset`] tells whether it has.
+    pub fn with_sidechain(format: Format, channels: usize, observer: Arc<dyn Observer>) -> Self {
+        Self::with_parts(
+            format,
+            channels,
+            observer,
+            Workers::shared(),
+            Fillers::default(),
+        )
     }
 
     pub(in crate::stream) fn with_parts(
         format: Format,
+        sidechain_channels: usize,
         observer: Arc<dyn Observer>,
         workers: Workers,
         fillers: Fillers,
     ) -> Self {
-        let session = Session::new(format, fillers, observer, workers.pools());
+        let session = Session::new(
+            format,
+            sidechain_channels,
+            fillers,
+            observer,
+            workers.pools(),
+        );
         Self {
             intake: Intake::new(format, Arc::new(session), workers),
             mixer: Mixer::new(format.rate()),
@@ -170,6 +191,16 @@ impl Engine {
     /// `mode` says whether it waits for the repairs that are due. Otherwise it uses what the workers
     /// have delivered.
     pub fn process(&mut self, channels: &mut [&mut [f32]], mode: impl Into<Mode>) {
+        self.process_with(channels, &[], mode);
+    }
+
+    /// Like [`Self::process`], with the same block of the `sidechain`. Channels that it lacks are silent.
+    pub fn process_with(
+        &mut self,
+        channels: &mut [&mut [f32]],
+        sidechain: &[&[f32]],
+        mode: impl Into<Mode>,
+    ) {
         let frames = channels
             .iter()
             .map(|samples| samples.len())
@@ -188,6 +219,9 @@ impl Engine {
 
         for first in (0..frames).step_by(CHUNK) {
             let part = first..frames.min(first + CHUNK);
+            if let Some(rings) = &self.intake.session.sidechain {
+                rings.write(self.intake.clock(), sidechain, part.clone());
+            }
             self.intake.feed(
                 channels.iter().map(|samples| &samples[part.clone()]),
                 part.len(),

@@ -10,6 +10,7 @@ use rtrb::Consumer;
 use super::chain::Chain;
 use super::delivery::Delivery;
 use super::session::Session;
+use super::sidechain::Sidechain;
 use super::workers::Client;
 use crate::stream::error::survive;
 use crate::stream::plan::{Live, Planned, Timed};
@@ -36,7 +37,8 @@ struct Dispatcher {
 
 impl Inbox {
     pub fn new(session: Arc<Session>, format: Format, events: Consumer<Timed>) -> Self {
-        let live = Live::new(format, Settings::default(), Position(0));
+        let mut live = Live::new(format, Settings::default(), Position(0));
+        live.sidechain = session.sidechain.as_ref().map(Sidechain::follower);
         Self {
             session,
             dispatcher: Mutex::new(Dispatcher {
@@ -79,6 +81,9 @@ impl Inbox {
             }
             dispatcher.dispatch(session);
         }
+        session
+            .load
+            .set_sidechain_offset(dispatcher.live.sidechain_offset());
         self.next_step.store(dispatcher.live.due().0, SeqCst);
         self.received.fetch_add(count as u64, SeqCst);
     }

@@ -14,6 +14,8 @@ struct Counters {
     busy_ns: AtomicU64,
     dropped: AtomicU64,
     failures: AtomicU64,
+    /// The bits of the offset, inverted, so that zero is a NaN.
+    sidechain_offset: AtomicU64,
 }
 
 impl Load {
@@ -30,6 +32,18 @@ impl Load {
     /// How often the search for gaps has failed because of an internal error, and begun again.
     pub fn failures(&self) -> u64 {
         self.0.failures.load(SeqCst)
+    }
+
+    /// By how many samples the sidechain is late, or `None` unless the engine is locked on to it.
+    pub fn sidechain_offset(&self) -> Option<f64> {
+        Some(f64::from_bits(!self.0.sidechain_offset.load(SeqCst)))
+            .filter(|offset| !offset.is_nan())
+    }
+
+    pub(super) fn set_sidechain_offset(&self, offset: Option<f64>) {
+        self.0
+            .sidechain_offset
+            .store(!offset.unwrap_or(f64::NAN).to_bits(), SeqCst);
     }
 
     pub(super) fn count_failure(&self) {

@@ -11,6 +11,7 @@ mod monitor;
 mod pace;
 mod ring;
 mod session;
+mod sidechain;
 mod workers;
 
 pub use engine::{Engine, Mode};

@@ -3,10 +3,13 @@
 //! Both are indexed by the sample clock, which never runs backwards. Cells are atomic, so neither
 //! side locks or waits; a reader that falls a lap behind gets newer samples, never torn ones.
 
+use std::io;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use bytemuck::allocation::zeroed_slice_box;
 
+use super::CHUNK;
 use crate::stream::Position;
 use crate::stream::job::blend;
 
@@ -40,6 +43,24 @@ impl InputRing {
                 cell.store(sample.to_bits(), Relaxed);
             }
         }
+    }
+
+    /// A span of each ring. Fails if the `clock` has moved so far by then that it was overwritten.
+    pub fn read_all(
+        rings: &[Self],
+        span: Range<Position>,
+        clock: impl Fn() -> Position,
+    ) -> io::Result<Vec<Vec<f32>>> {
+        let read = |ring: &Self| {
+            let mut samples = vec![0.0; (span.end - span.start).max(0) as usize];
+            ring.read_into(span.start, &mut samples);
+            samples
+        };
+        let channels = rings.iter().map(read).collect();
+        let is_whole = clock() + CHUNK as i64 - span.start <= rings[0].capacity();
+        is_whole
+            .then_some(channels)
+            .ok_or(io::ErrorKind::TimedOut.into())
     }
 
     pub fn read_into(&self, start: Position, samples: &mut [f32]) {

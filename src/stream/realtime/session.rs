@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::ring::{InputRing, PatchRing};
+use super::sidechain::Sidechain;
 use super::workers::Pools;
 use super::{CHUNK, Load};
 use crate::inpaint::{Cancel, LONGEST_PAST_MS};
@@ -30,6 +31,7 @@ pub struct Session {
     pub load: Load,
     pub input: Vec<InputRing>,
     pub patches: Vec<PatchRing>,
+    pub sidechain: Option<Arc<Sidechain>>,
 
     /// All input before this is in the ring, and all events before it are in the queue.
     pub clock: AtomicI64,
@@ -51,6 +53,7 @@ impl Session {
     /// The rings have room for the longest look-ahead, so that it can change without allocating.
     pub fn new(
         format: Format,
+        sidechain_channels: usize,
         fillers: Fillers,
         observer: Arc<dyn Observer>,
         pools: Arc<Pools>,
@@ -58,7 +61,10 @@ impl Session {
         let (rate, channels) = (format.rate(), 0..format.channels());
         let patch_capacity = rate.samples(LOOKAHEAD_MS.end() + OVERSHOOT_MS + SPARE_MS) + CHUNK;
         let input_capacity = patch_capacity + rate.samples(LONGEST_PAST_MS);
+        let sidechain = Format::whole(rate, sidechain_channels.min(Format::MAX_CHANNELS)).ok();
+        let sidechain_capacity = patch_capacity + rate.samples(LONGEST_PAST_MS);
         Self {
+            sidechain: sidechain.map(|format| Arc::new(Sidechain::new(format, sidechain_capacity))),
             fillers,
             observer,
             pools,
@@ -125,15 +131,6 @@ impl Recording for Session {
 
     /// Fails if the workers are so late that the input has been overwritten.
     fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
-        let read = |ring: &InputRing| {
-            let mut samples = vec![0.0; (span.end - span.start).max(0) as usize];
-            ring.read_into(span.start, &mut samples);
-            samples
-        };
-        let channels = self.input.iter().map(read).collect();
-        let is_whole = self.end() + CHUNK as i64 - span.start <= self.input[0].capacity();
-        is_whole
-            .then_some(channels)
-            .ok_or(io::ErrorKind::TimedOut.into())
+        InputRing::read_all(&self.input, span, || self.end())
     }
 }

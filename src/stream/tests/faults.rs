@@ -45,7 +45,7 @@ fn single_threaded(settings: Settings) -> (Rig, Workers) {
         Workers::new(1),
         format(1, 500.0),
     );
-    let mut engine = Engine::with_parts(format, log.clone(), workers.clone(), SIMPLE);
+    let mut engine = Engine::with_parts(format, 0, log.clone(), workers.clone(), SIMPLE);
     engine.set(settings);
     (
         Rig {

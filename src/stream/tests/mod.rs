@@ -4,6 +4,7 @@
 mod faults;
 mod files;
 mod marks;
+mod references;
 mod sameness;
 
 use std::ops::Range;
@@ -121,7 +122,7 @@ struct Rig {
 impl Rig {
     fn new(format: Format, settings: Settings, fillers: Fillers) -> Self {
         let log = Arc::new(GapLog::default());
-        let mut engine = Engine::with_parts(format, log.clone(), Workers::new(2), fillers);
+        let mut engine = Engine::with_parts(format, 0, log.clone(), Workers::new(2), fillers);
         engine.set(settings);
         Self {
             engine,

@@ -6,6 +6,7 @@
 
 mod listen;
 mod rough;
+mod sidechain;
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -15,6 +16,7 @@ use super::claims::Owner;
 use super::search::Search;
 use super::snap::Neighbours;
 use super::{Event, Jump, Planned, Planner, Timed};
+use crate::stream::reference::Follower;
 use crate::stream::timing::Timing;
 use crate::stream::{Error, Format, Mark, MarkId, Position, Recording, Settings};
 
@@ -31,6 +33,7 @@ pub struct Live {
     search: Option<Search>,
     /// No search starts before this.
     search_from: Position,
+    pub sidechain: Option<Follower>,
 }
 
 /// What can be done next. Steps with the same time are taken in this order.
@@ -38,6 +41,7 @@ pub struct Live {
 enum Step {
     Event,
     Search,
+    Align,
     Snap,
     /// A gap has ended, and its fill has not seen the audio return.
     Land {
@@ -58,6 +62,7 @@ impl Live {
             neighbours: Neighbours::default(),
             search: None,
             search_from: start,
+            sidechain: None,
         }
     }
 
@@ -87,7 +92,10 @@ impl Live {
     pub fn start_over(&mut self, start: Position) {
         let fresh = Self::new(self.format, self.planner.settings_at(Position::END), start);
         let old = std::mem::replace(self, fresh);
-        self.events = old.events;
+        (self.events, self.sidechain) = (old.events, old.sidechain);
+        self.sidechain
+            .iter_mut()
+            .for_each(|follower| follower.start_over(start));
         (self.planner.offset, self.planner.planned) = (old.planner.offset, old.planner.planned);
     }
 
@@ -109,7 +117,13 @@ impl Live {
             None => (self.planner.settings_at(now).detect).then_some(self.search_from),
         };
         let search = search.map(|time| (time, Step::Search));
-        let steps = [event, search, self.next_planning()].into_iter().flatten();
+        let align = self
+            .sidechain
+            .as_ref()
+            .map(|follower| (follower.due, Step::Align));
+        let steps = [event, search, align, self.next_planning()]
+            .into_iter()
+            .flatten();
         steps.map(|(time, step)| (time.max(now), step)).min()
     }
 
@@ -137,6 +151,7 @@ impl Live {
                 .pop_front()
                 .map_or(Ok(()), |timed| self.handle(timed.event, audio)),
             Step::Search => self.search(audio),
+            Step::Align => self.align(audio),
             Step::Snap => self
                 .rough
                 .pop_first()
@@ -259,6 +274,7 @@ impl Live {
             .first_unplanned()
             .is_some_and(|moved| moved <= first)
         {
+            self.offer_sidechain();
             self.planner.plan_job(audio, &doubts)?;
         }
         self.planner.forget();

@@ -1,0 +1,87 @@
+//! What a report says about where fills came from.
+
+use std::path::PathBuf;
+
+use super::Findings;
+use super::row::Row;
+use crate::files::marks::clock;
+use crate::files::name_of;
+use crate::stream::{Alignment, Outcome, References, Source};
+
+/// A second recording, as the user named it.
+pub struct Second {
+    /// Its file.
+    pub path: PathBuf,
+    /// Whether it is another track of the same take, which needs no word if it is in step.
+    pub is_track: bool,
+}
+
+impl Findings {
+    /// Names the `references`, in their order, and says for each whether and how it matched.
+    pub fn add_references(&mut self, seconds: Vec<Second>, references: &References) {
+        for (second, alignment) in seconds.iter().zip(references.alignments()) {
+            let name = name_of(&second.path);
+            match alignment {
+                None => self.notices.push(format!(
+                    "{name} does not match this recording, and was not used"
+                )),
+                Some(found) if second.is_track && found.offset_seconds == 0.0 => {}
+                Some(found) => self.notices.push(format!("{name} {}", summary(found))),
+            }
+        }
+        (self.seconds, self.references) = (seconds, references.clone());
+    }
+
+    /// What a gap was filled from, unless that is its own surroundings.
+    pub(super) fn source(&self, row: &Row) -> String {
+        match row.record.source {
+            _ if row.record.outcome > Outcome::Faded => String::new(),
+            Source::Context => String::new(),
+            Source::Channels(bits) => {
+                let numbers = (0..u64::BITS).filter(|bit| bits >> bit & 1 == 1);
+                format!(
+                    "channel {}",
+                    Vec::from_iter(numbers.map(|bit| (bit + 1).to_string())).join(" + ")
+                )
+            }
+            Source::Passage(start) => format!(
+                "the passage at {}",
+                clock(self.cuts.to_input(start.0), self.spec.rate, 3)
+            ),
+            Source::Reference(number) => self
+                .seconds
+                .get(number)
+                .map(|second| name_of(&second.path))
+                .unwrap_or_default(),
+        }
+    }
+
+    /// The offset in seconds and the drift in ppm of the reference that filled a gap.
+    pub(super) fn reference_timing(&self, row: &Row) -> Option<(f64, f64)> {
+        let Source::Reference(number) = row.record.source else {
+            return None;
+        };
+        let position = self.cuts.to_output(row.record.gap.start.0).into();
+        let drift = self
+            .references
+            .alignments()
+            .get(number)?
+            .as_ref()?
+            .drift_ppm;
+        Some((self.references.offset_seconds(number, position)?, drift))
+    }
+}
+
+fn summary(found: &Alignment) -> String {
+    let jumps = match found.jumps.len() {
+        0 => String::new(),
+        1 => ", 1 jump".into(),
+        count => format!(", {count} jumps"),
+    };
+    format!(
+        "matches {:.0}% of this recording: offset {:+.4} s, drift {:+.1} ppm{jumps}",
+        100.0 * found.cover,
+        found.offset_seconds,
+        found.drift_ppm
+    )
+}

@@ -1,0 +1,263 @@
+//! A reference on the take's timeline.
+
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::align::{BLOCK, Hit, Line, Piece, TICKS_A_SECOND, tick_samples};
+use super::seam::{self, Side};
+use super::sinc::Sinc;
+use super::{Jump, Reference};
+use crate::dsp::{SampleRate, spans};
+use crate::inpaint::Track;
+use crate::stream::{Position, Recording, job};
+
+/// Keeps the band flat up to 20 kHz at 44.1 kHz.
+const CROSSINGS: usize = 32;
+/// A position this near to a sample is that sample.
+const ON_SAMPLE: f64 = 1e-3;
+/// The reference counts as lost so near to a jump, so that a fill across it has no click.
+const JUMP_MARGIN_MS: f32 = 1.0;
+/// The best of so many hits next to a jump stands for its side.
+const NEAREST_HITS: usize = 3;
+/// Another source's delay can differ by so many ticks, 20 ms. That is no jump, and the
+/// multichannel methods deal with it.
+const OTHER_SOURCE: f64 = 0.02 * TICKS_A_SECOND;
+
+#[derive(Clone)]
+pub struct Aligned {
+    pub reference: Reference,
+    /// Its place in the caller's list.
+    pub number: usize,
+    /// The take's rate.
+    pub rate: SampleRate,
+    /// The line for each part of the take, in order.
+    pub lines: Vec<(Range<Position>, Line)>,
+    /// The part of the reference that may be read.
+    pub extent: Range<Position>,
+    /// Brings it near to the take's level.
+    pub gain: f32,
+    sinc: Arc<Sinc>,
+}
+
+/// Where a part of the take lies among the samples of the reference.
+pub struct Reading {
+    /// The samples that were read, of which the take's first is at the index `first`.
+    source: Range<Position>,
+    first: f64,
+    step: f64,
+    /// How many of them to each side one value draws on.
+    reach: i64,
+}
+
+impl Aligned {
+    /// A reference that is in step with the take from the first sample on.
+    pub fn new(reference: Reference, number: usize, rate: SampleRate) -> Self {
+        let cutoff = f64::from(rate.hz()) / f64::from(reference.format.rate().hz());
+        Self {
+            number,
+            rate,
+            lines: vec![(Position(0)..Position::END, Line::default())],
+            extent: Position(0)..reference.audio.end(),
+            gain: 1.0,
+            sinc: Arc::new(Sinc::new(cutoff.min(1.0), CROSSINGS)),
+            reference,
+        }
+    }
+
+    /// Takes its lines from `pieces`, and returns the jumps between them.
+    pub fn lay_out(&mut self, take: &dyn Recording, pieces: &[Piece]) -> io::Result<Vec<Jump>> {
+        let (tick, margin) = (
+            tick_samples(self.rate),
+            self.rate.samples(JUMP_MARGIN_MS) as i64,
+        );
+        let halfway = |a: Hit, b: Hit| a.at().midpoint(b.at());
+        let (mut starts, mut jumps): (Vec<(Range<Position>, Line)>, _) = (Vec::new(), Vec::new());
+        let mut earlier: Option<(Side, Hit)> = None;
+        for Piece { hits, stretches } in pieces {
+            // What has no line, from the end of the previous piece to the start of this one.
+            let (mut line, mut hole) = (self.snapped(stretches[0].line), Position(0)..Position(0));
+            if let Some((before, last)) = earlier {
+                let after = Side {
+                    line,
+                    hit: strongest(hits.iter()),
+                };
+                if let Some((jump, exact)) = seam::locate(take, self, [before, after])? {
+                    let margin = margin * jump.samples.abs().min(1);
+                    (line, hole) = (
+                        exact,
+                        jump.at - margin..jump.at + (margin - jump.samples.min(0)),
+                    );
+                    jumps.extend((jump.samples != 0).then_some(jump));
+                } else {
+                    let at = halfway(last, hits[0]);
+                    line = line.meeting(before.line, at, OTHER_SOURCE);
+                    hole = Position((at * tick) as i64)..Position((at * tick) as i64);
+                }
+            }
+            let moved = line.lag_at(hits[0].at()) - stretches[0].line.lag_at(hits[0].at());
+            for (index, stretch) in stretches.iter().enumerate() {
+                if index > 0 {
+                    let at =
+                        Position((halfway(stretches[index - 1].last, stretch.first) * tick) as i64);
+                    hole = at..at;
+                }
+                line = self.snapped(Line {
+                    lag: stretch.line.lag + moved,
+                    ..stretch.line
+                });
+                starts.push((hole.clone(), line));
+            }
+            earlier = Some((
+                Side {
+                    line,
+                    hit: strongest(hits.iter().rev()),
+                },
+                hits[hits.len() - 1],
+            ));
+        }
+        let ends = starts
+            .iter()
+            .skip(1)
+            .map(|(hole, _)| hole.start)
+            .chain([Position::END]);
+        let mut reached = Position(0);
+        self.lines = (starts.iter().zip(ends))
+            .map(|((hole, line), end)| {
+                let start = hole.end.max(reached);
+                reached = end.max(start);
+                (start..reached, *line)
+            })
+            .collect();
+        Ok(jumps)
+    }
+
+    /// On whole samples, if the clocks are the same. Those need no resampling and stay exact.
+    pub fn snapped(&self, line: Line) -> Line {
+        let tick = tick_samples(self.rate);
+        match line.drift == 0.0 && self.rate == self.reference.format.rate() {
+            true => line.through(line.at, (line.lag * tick).round() / tick),
+            false => line,
+        }
+    }
+
+    /// The lines that hold within `span`, each with its part of it.
+    pub fn lines_in(&self, span: Range<Position>) -> impl Iterator<Item = (Range<Position>, Line)> {
+        let first = self
+            .lines
+            .partition_point(|(part, _)| part.end <= span.start);
+        let near = self.lines[first..]
+            .iter()
+            .take_while(move |(part, _)| part.start < span.end);
+        near.filter_map(move |(part, line)| Some((spans::overlap(part, &span)?, *line)))
+    }
+
+    /// Its channels over `span` of a window with these `sides`. What it lacks there is marked as lost.
+    pub fn tracks(&self, span: &Range<Position>, sides: &[job::Side]) -> io::Result<Vec<Track>> {
+        let len = (span.end - span.start) as usize;
+        let mut channels = vec![(vec![0.0; len], Vec::new()); self.reference.format.channels()];
+        let parts = job::Side::all(sides, span).into_iter().flat_map(|side| {
+            let start = span.start + (side.from - side.place.start);
+            self.lines_in(side.source())
+                .map(move |(part, line)| (start, part, line))
+        });
+        for (start, part, line) in parts {
+            let (values, reading) = self.along(line, &part)?;
+            let (part, damage) = (
+                start.indices(&part),
+                self.reference.damage(&reading.source)?,
+            );
+            for ((values, damage), (samples, intact)) in
+                values.iter().zip(damage).zip(&mut channels)
+            {
+                samples[part.clone()].copy_from_slice(values);
+                let sound = spans::complement(&damage, reading.source.clone());
+                let indices = sound.iter().map(|span| reading.indices(span, part.len()));
+                intact.extend(indices.map(|span| part.start + span.start..part.start + span.end));
+            }
+        }
+        let track = |(samples, intact)| Track {
+            wanted: Vec::new(),
+            ..Track::with_gaps(
+                samples,
+                spans::complement(&spans::union::<usize>(intact), 0..len),
+            )
+        };
+        Ok(channels.into_iter().map(track).collect())
+    }
+
+    /// Its channels over `span` of the take, if they were on `line` throughout.
+    pub fn along(
+        &self,
+        line: Line,
+        span: &Range<Position>,
+    ) -> io::Result<(Vec<Vec<f32>>, Reading)> {
+        let (own_tick, tick) = (
+            tick_samples(self.reference.format.rate()),
+            tick_samples(self.rate),
+        );
+        let len = (span.end - span.start) as usize;
+        let mut first = line.follow(span.start.0 as f64 / tick) * own_tick;
+        let (step, mut reach) = ((1.0 + line.drift) * own_tick / tick, self.sinc.reach as i64);
+        if step == 1.0 && (first - first.round()).abs() < ON_SAMPLE {
+            (first, reach) = (first.round(), 0);
+        }
+        let needed =
+            Position(first as i64 - reach)..Position((first + step * len as f64) as i64 + reach);
+        let source =
+            spans::overlap(&needed, &self.extent).unwrap_or(self.extent.end..self.extent.end);
+        let first = first - source.start.0 as f64;
+        let resample = |samples: &Vec<f32>| match reach {
+            0 => Vec::from_iter(
+                (first as i64..)
+                    .take(len)
+                    .map(|index| *samples.get(index as usize).unwrap_or(&0.0)),
+            ),
+            _ => self.sinc.resample(samples, first, step, len),
+        };
+        let channels = self
+            .reference
+            .read(source.clone())?
+            .iter()
+            .map(resample)
+            .collect();
+        Ok((
+            channels,
+            Reading {
+                source,
+                first,
+                step,
+                reach,
+            },
+        ))
+    }
+
+    /// The parts of the take within which `pieces` match.
+    pub fn matched(pieces: &[Piece]) -> Vec<Range<usize>> {
+        let ticks = |piece: &Piece| {
+            piece.hits[0].at() as usize - BLOCK / 2
+                ..piece.hits[piece.hits.len() - 1].at() as usize + BLOCK / 2
+        };
+        spans::union(pieces.iter().map(ticks))
+    }
+}
+
+impl Reading {
+    /// Those of `len` values that draw on nothing but `span` of the reference.
+    fn indices(&self, span: &Range<Position>, len: usize) -> Range<usize> {
+        // The outermost tap is next to nothing.
+        let slack = i64::from(self.reach > 0);
+        let index = |position: Position| {
+            let values = ((position - self.source.start) as f64 - self.first) / self.step;
+            len.min(values.ceil() as usize)
+        };
+        index(span.start + (self.reach - slack))..index(span.end - (self.reach - slack))
+    }
+}
+
+fn strongest<'a>(hits: impl Iterator<Item = &'a Hit>) -> Hit {
+    let nearest = hits.take(NEAREST_HITS).copied();
+    nearest
+        .max_by(|a, b| a.height.total_cmp(&b.height))
+        .unwrap_or_default()
+}

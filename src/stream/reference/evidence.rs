@@ -1,0 +1,137 @@
+//! Finds dropouts by comparing levels: sound in the reference, and silence in the take.
+//!
+//! A second microphone also hears sources that the take does not. There the take still has its own
+//! noise. So it must fall below that noise, or break off in the midst of a sound that both share.
+
+use std::ops::Range;
+
+use super::align::{FRAME, Sketch, tick_samples};
+use super::aligned::Aligned;
+use super::quantile;
+use crate::dsp::spans;
+use crate::stream::Position;
+
+/// The levels are related anew for each section of so many frames, from it and its neighbours.
+const SECTION: usize = 1000;
+/// Against the reference's peaks: what is loud, -12 dB, and what is still sound, -26 dB.
+const LOUD: f32 = 0.25;
+const SOUND: f32 = 0.05;
+/// Against the level that the reference predicts: what is lost, -20 dB, and what is dipped, -3 dB.
+const LOST: f32 = 0.1;
+const DIPPED: f32 = 0.7;
+/// Against the take's noise: what is below it, -10 dB.
+const BELOW_FLOOR: f32 = 0.3;
+/// A reference is faithful if it predicts this share of the loud frames to within 6 dB.
+const FAITHFUL: f32 = 0.9;
+/// A soft edge lasts at most so many frames.
+const LONGEST_EDGE: usize = 10;
+
+/// The levels of one frame. The reference's frames lie between the take's, so it has two.
+#[derive(Clone, Copy)]
+struct Levels {
+    own: f32,
+    other: f32,
+    least_other: f32,
+}
+
+/// The dropouts within the `matched` ticks of the take, to the nearest frame.
+pub fn dropouts(
+    take: &Sketch,
+    reference: &Sketch,
+    aligned: &Aligned,
+    matched: &Range<usize>,
+) -> Vec<Range<Position>> {
+    let frame_samples = FRAME as f64 * tick_samples(aligned.rate);
+    let position = |frame: usize| Position((frame as f64 * frame_samples) as i64);
+    let levels = |frame: usize| {
+        let (_, line) = aligned
+            .lines_in(position(frame)..position(frame + 1))
+            .next()?;
+        let place = line.follow((frame * FRAME) as f64) / FRAME as f64;
+        let [first, second] = *reference
+            .levels
+            .get(usize::try_from(place.floor() as i64).ok()?..)?
+            .first_chunk()?;
+        Some((
+            first + (second - first) * place.fract() as f32,
+            first.min(second),
+        ))
+    };
+    let frames = matched.start / FRAME..take.levels.len().min(matched.end / FRAME);
+    let mut found = Vec::new();
+    for start in frames.clone().step_by(SECTION) {
+        let around =
+            start.saturating_sub(SECTION).max(frames.start)..frames.end.min(start + 2 * SECTION);
+        let both = |frame| {
+            let (other, least_other) = levels(frame).unwrap_or_default();
+            Levels {
+                own: take.levels[frame],
+                other,
+                least_other,
+            }
+        };
+        let gaps = judge(&Vec::from_iter(around.clone().map(both))).into_iter();
+        let gaps = gaps.map(|gap| around.start + gap.start..around.start + gap.end);
+        found.extend(gaps.filter(|gap| gap.start < start + SECTION && gap.end > start));
+    }
+    spans::union(
+        found
+            .into_iter()
+            .map(|gap| position(gap.start)..position(gap.end)),
+    )
+}
+
+fn judge(frames: &[Levels]) -> Vec<Range<usize>> {
+    let heard = || frames.iter().filter(|frame| frame.other > 0.0);
+    let [quiet, peaks] =
+        [0.1, 0.9].map(|share| quantile(heard().map(|frame| frame.other).collect(), share));
+    let floor = quantile(
+        heard()
+            .filter(|frame| frame.other <= quiet)
+            .map(|frame| frame.own)
+            .collect(),
+        0.5,
+    );
+    let ratios: Vec<f32> = (heard()
+        .filter(|frame| frame.other > LOUD * peaks && frame.own > BELOW_FLOOR * floor))
+    .map(|frame| frame.own / frame.other)
+    .collect();
+    let gain = quantile(ratios.clone(), 0.5);
+    let agreeing = ratios
+        .iter()
+        .filter(|&ratio| (0.5..2.0).contains(&(ratio / gain)));
+    let is_faithful = agreeing.count() as f32 >= FAITHFUL * ratios.len() as f32;
+
+    let is_lost = |frame: &Levels| {
+        frame.least_other > SOUND * peaks && frame.own < LOST * gain * frame.least_other
+    };
+    let is_dead = |frame: &Levels| frame.own < BELOW_FLOOR * floor;
+    let is_shared = |index: Option<usize>| {
+        index
+            .and_then(|index| frames.get(index))
+            .is_some_and(|frame| frame.other > LOUD * peaks)
+    };
+    let dips = spans::runs(
+        frames
+            .iter()
+            .map(|frame| is_dead(frame) || frame.own < DIPPED * gain * frame.other),
+    );
+    let dropout = |dip: Range<usize>| {
+        let lost = frames[dip.clone()].iter().filter(|frame| is_lost(frame));
+        let level =
+            Some(Vec::from_iter(lost.map(|frame| frame.own))).filter(|lost| !lost.is_empty())?;
+        let level = quantile(level, 0.5);
+        let breaks_off = is_faithful
+            && level <= floor
+            && is_shared(dip.start.checked_sub(1))
+            && is_shared(Some(dip.end));
+        let mut core = dip
+            .clone()
+            .filter(|&index| is_lost(&frames[index]) || is_dead(&frames[index]));
+        let first = core.next()?;
+        let edges = first.saturating_sub(LONGEST_EDGE)
+            ..core.next_back().unwrap_or(first) + 1 + LONGEST_EDGE;
+        spans::overlap(&dip, &edges).filter(|_| level < BELOW_FLOOR * floor || breaks_off)
+    };
+    dips.into_iter().filter_map(dropout).collect()
+}
