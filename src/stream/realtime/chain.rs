@@ -66,7 +66,7 @@ impl Chain {
 
     fn queue_repair(self: &Arc<Self>, delivery: &Delivery) {
         let pools = &self.session.pools;
-        let is_awaited = self.session.patient.load(SeqCst);
+        let is_awaited = self.session.may_wait.load(SeqCst);
         self.queue(
             if is_awaited {
                 &pools.bounce

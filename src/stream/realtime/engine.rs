@@ -212,10 +212,9 @@ impl Engine {
             Mode::Unflagged => self.last_call + in_hand,
             Mode::Playback => self.last_call,
         };
-        self.intake
-            .session
-            .patient
-            .store(mode == Mode::Offline, Release);
+        let (session, may_wait) = (&self.intake.session, deadline > self.last_call);
+        session.patient.store(mode == Mode::Offline, Release);
+        session.may_wait.store(may_wait, Release);
 
         for first in (0..frames).step_by(CHUNK) {
             let part = first..frames.min(first + CHUNK);
@@ -226,7 +225,7 @@ impl Engine {
                 channels.iter().map(|samples| &samples[part.clone()]),
                 part.len(),
             );
-            if deadline > self.last_call {
+            if may_wait {
                 self.wait(deadline);
             }
             self.output(channels, part);

@@ -39,6 +39,8 @@ pub struct Session {
     pub played: AtomicI64,
     /// Whether the output waits for full repairs, which makes quick fills pointless.
     pub patient: AtomicBool,
+    /// Whether it may wait for them at all.
+    pub may_wait: AtomicBool,
 
     /// No repair has been written at or after this.
     pub patched_until: AtomicI64,
@@ -77,6 +79,7 @@ impl Session {
             clock: 0.into(),
             played: 0.into(),
             patient: false.into(),
+            may_wait: false.into(),
             patched_until: 0.into(),
             working_from: i64::MAX.into(),
             unfinished: Mutex::default(),
