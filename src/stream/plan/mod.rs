@@ -202,7 +202,10 @@ impl Planner {
             self.distrust(gap.channel(), gap.span());
             self.list_unclaimed(gap, seen, Outcome::TooLong);
         } else {
-            self.claim(Owner::Detector, Mark::new(gap, Intent::Exact));
+            // A cut that nothing follows may be the end of a recording, whose last samples stay.
+            let mut claim = Mark::new(gap, Intent::Exact);
+            claim.lead_in = !is_open;
+            self.claim(Owner::Detector, claim);
         }
     }
 

@@ -52,6 +52,7 @@ fn single_threaded(settings: Settings) -> (Rig, Workers) {
             engine,
             log,
             latency: format.latency(),
+            settings,
         },
         workers,
     )

@@ -117,6 +117,7 @@ struct Rig {
     engine: Engine,
     log: Arc<GapLog>,
     latency: usize,
+    settings: Settings,
 }
 
 impl Rig {
@@ -128,6 +129,7 @@ impl Rig {
             engine,
             log,
             latency: format.latency(),
+            settings,
         }
     }
 
@@ -158,7 +160,20 @@ impl Rig {
             .for_each(|samples| samples.resize(frames, 0.0));
         let mut position = 0;
         while position < frames {
-            let end = frames.min(position + before_block(&mut self.engine, position));
+            let block = before_block(&mut self.engine, position);
+            if position == input[0].len() {
+                // The silence that flushes the latency is no dropout.
+                self.engine.set(Settings {
+                    detect: false,
+                    ..self.settings
+                });
+            }
+            let limit = if position < input[0].len() {
+                input[0].len()
+            } else {
+                frames
+            };
+            let end = limit.min(position + block);
             self.process(&mut audio, position..end, true);
             position = end;
         }

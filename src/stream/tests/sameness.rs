@@ -199,3 +199,15 @@ fn what_came_before_a_seek_or_a_reset_changes_no_repair() {
         assert_eq!(rig.bounce_marked(&input, &marks), first);
     }
 }
+
+#[test]
+fn the_silence_after_an_abrupt_ending_changes_none_of_the_recording() {
+    let mut rig = Rig::new(format(1, 500.0), Settings::default(), SIMPLE);
+    let input = erased(music(1, 30_000), 20_000..30_000);
+    let mut output = input.clone();
+    rig.process(&mut output, 0..30_000, true);
+    assert_eq!(
+        changed(&input[0][..20_000], &output[0][rig.latency..]),
+        None
+    );
+}
