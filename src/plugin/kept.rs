@@ -1,5 +1,5 @@
-//! The input, kept by position on the timeline, so that a gap can be repaired and heard again
-//! without another pass.
+//! The input and the sidechain, kept by position on the timeline, so that a gap can be repaired
+//! and heard again without another pass.
 //!
 //! The audio thread only fills a wait-free queue. A thread of its own moves that into pages, which
 //! it allocates as they are needed. When they are too many it drops the oldest, but spares the
@@ -16,6 +16,7 @@ use parking_lot::{Mutex, MutexGuard};
 use rangemap::RangeSet;
 use rtrb::{Consumer, Producer, RingBuffer};
 
+use super::SIDECHAIN_CHANNELS;
 use crate::stream::{Format, Position};
 
 /// The most that one instance keeps: nearly six minutes of stereo at 48 kHz.
@@ -23,11 +24,15 @@ const INSTANCE_BYTES: usize = 128 << 20;
 /// The most that all instances keep together.
 const PROCESS_BYTES: usize = 1 << 30;
 const PAGE_FRAMES: i64 = 8192;
+/// What a page costs for each channel that is not silent, and at most for itself.
+const STRIP_BYTES: usize = PAGE_FRAMES as usize * size_of::<f32>();
+const PAGE_BYTES: usize = 512;
 /// The queue's size in time and in blocks. The thread is woken when a quarter of either is used.
 const QUEUE_MS: f32 = 2000.0;
 const QUEUE_BLOCKS: usize = 4096;
 /// Longer blocks are queued in parts, so that any block fits.
 const LONGEST_BLOCK: usize = 4096;
+static SILENCE: [f32; LONGEST_BLOCK] = [0.0; _];
 /// How long a bounce sleeps before it looks again for room in the queue.
 const NAP: Duration = Duration::from_micros(200);
 
@@ -64,6 +69,8 @@ struct Store {
     channels: usize,
     queue: Option<(Consumer<Range<Position>>, Consumer<f32>)>,
     pages: BTreeMap<i64, Page>,
+    /// The channels of all pages that are not silent.
+    strips: usize,
     held: RangeSet<Position>,
     spared: RangeSet<Position>,
     /// Counts the writes.
@@ -71,8 +78,8 @@ struct Store {
 }
 
 struct Page {
-    /// One channel after the other.
-    samples: Box<[f32]>,
+    /// A silent channel is empty.
+    channels: Vec<Vec<f32>>,
     written: u64,
     /// The last write that brought anything new.
     changed: u64,
@@ -81,7 +88,8 @@ struct Page {
 impl Kept {
     /// Forgets everything and starts anew. Any earlier writer must have been dropped.
     pub(super) fn start(self: &Arc<Self>, format: Format) -> Writer {
-        let capacity = format.rate().samples(QUEUE_MS) * format.channels();
+        let channels = format.channels() + SIDECHAIN_CHANNELS;
+        let capacity = format.rate().samples(QUEUE_MS) * channels;
         let (spans, queued_spans) = RingBuffer::new(QUEUE_BLOCKS);
         let (mut samples, mut queued_samples) = RingBuffer::new(capacity);
         // The first write to each page of memory is slow.
@@ -95,7 +103,7 @@ impl Kept {
             .commit_all();
         let mut store = self.store.lock();
         *store = Store {
-            channels: format.channels(),
+            channels,
             queue: Some((queued_spans, queued_samples)),
             clock: store.clock,
             ..Store::default()
@@ -111,6 +119,7 @@ impl Kept {
         });
         Writer {
             kept: Arc::clone(self),
+            channels,
             spans,
             samples,
             thread: Some(thread),
@@ -191,16 +200,23 @@ impl Store {
         let is_new = self.held.gaps(&span).next().is_some();
         for (page, in_page, in_span) in pieces(span.clone()) {
             let page = self.pages.entry(page).or_insert_with(|| Page {
-                samples: bytemuck::zeroed_slice_box(PAGE_FRAMES as usize * self.channels),
+                channels: vec![Vec::new(); self.channels],
                 written: 0,
                 changed: 0,
             });
             page.written = self.clock;
+            if is_new {
+                page.changed = self.clock;
+            }
             let sources = samples.chunks(samples.len() / self.channels);
-            for (old, new) in page.samples.chunks_mut(PAGE_FRAMES as usize).zip(sources) {
-                let (old, new) = (&mut old[in_page.clone()], &new[in_span.clone()]);
-                if is_new
-                    || bytemuck::cast_slice::<_, u32>(old) != bytemuck::cast_slice::<_, u32>(new)
+            for (old, new) in page.channels.iter_mut().zip(sources) {
+                let new = &new[in_span.clone()];
+                if old.is_empty() && new.iter().any(|sample| sample.to_bits() != 0) {
+                    old.resize(PAGE_FRAMES as usize, 0.0);
+                    self.strips += 1;
+                }
+                if let Some(old) = old.get_mut(in_page.clone())
+                    && bytemuck::cast_slice::<_, u32>(old) != bytemuck::cast_slice::<_, u32>(new)
                 {
                     old.copy_from_slice(new);
                     page.changed = self.clock;
@@ -213,9 +229,11 @@ impl Store {
     fn read(&self, span: Range<Position>) -> Clip {
         let mut channels = vec![Vec::new(); self.channels];
         for (page, in_page, _) in pieces(span.clone()) {
-            let sources = self.pages[&page].samples.chunks(PAGE_FRAMES as usize);
-            for (channel, samples) in channels.iter_mut().zip(sources) {
-                channel.extend_from_slice(&samples[in_page.clone()]);
+            for (channel, samples) in channels.iter_mut().zip(&self.pages[&page].channels) {
+                match samples.get(in_page.clone()) {
+                    Some(samples) => channel.extend_from_slice(samples),
+                    None => channel.resize(channel.len() + in_page.len(), 0.0),
+                }
             }
         }
         Clip {
@@ -224,20 +242,30 @@ impl Store {
         }
     }
 
-    /// The newest quarter always stays, since its gaps may not be known yet.
+    fn bytes(&self) -> usize {
+        self.strips * STRIP_BYTES + self.pages.len() * PAGE_BYTES
+    }
+
+    /// The newest quarter goes last, since its gaps may not be known yet.
     fn trim(&mut self, bytes: usize) {
-        let most = bytes / (PAGE_FRAMES as usize * self.channels * size_of::<f32>());
-        if self.pages.len() <= most {
+        if self.bytes() <= bytes {
             return;
         }
         let mut pages = Vec::from_iter(self.pages.keys().copied());
         pages.sort_by_cached_key(|page| self.pages[page].written);
-        // A sixteenth more than is needed, so that the cost per page stays constant.
-        let surplus = pages.len() - most + most / 16;
-        pages.truncate(pages.len() - most / 4);
-        pages.sort_by_cached_key(|&page| self.spared.overlaps(&span_of(page)));
-        for page in &pages[..surplus] {
-            self.pages.remove(page);
+        let old = pages.len() * 3 / 4;
+        pages[..old].sort_by_cached_key(|&page| self.spared.overlaps(&span_of(page)));
+        for page in &pages {
+            // A sixteenth more than is needed, so that the cost per page stays constant.
+            if self.bytes() <= bytes - bytes / 16 {
+                break;
+            }
+            let channels = self
+                .pages
+                .remove(page)
+                .into_iter()
+                .flat_map(|page| page.channels);
+            self.strips -= channels.filter(|samples| !samples.is_empty()).count();
             self.held.remove(span_of(*page));
             self.spared.remove(span_of(*page));
         }
@@ -247,25 +275,30 @@ impl Store {
 /// The audio thread's end. Only dropping it allocates or locks.
 pub(super) struct Writer {
     kept: Arc<Kept>,
+    channels: usize,
     spans: Producer<Range<Position>>,
     samples: Producer<f32>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Writer {
-    /// If the queue is full, a caller that is `offline` waits, and any other loses the block.
+    /// Channels that are missing are silent. If the queue is full, a caller that is `offline`
+    /// waits, and any other loses the block.
     pub fn write(&mut self, start: Position, block: &[&mut [f32]], offline: bool) {
         let frames = block.first().map_or(0, |samples| samples.len());
         for first in (0..frames).step_by(LONGEST_BLOCK) {
             let part = first..frames.min(first + LONGEST_BLOCK);
-            while self.spans.is_full() || self.samples.slots() < part.len() * block.len() {
+            while self.spans.is_full() || self.samples.slots() < part.len() * self.channels {
                 if !offline {
                     return;
                 }
                 thread::sleep(NAP);
             }
-            for samples in block {
-                let _ = self.samples.push_entire_slice(&samples[part.clone()]);
+            for channel in 0..self.channels {
+                let samples = block.get(channel).map(|samples| &samples[part.clone()]);
+                let _ = self
+                    .samples
+                    .push_entire_slice(samples.unwrap_or(&SILENCE[..part.len()]));
             }
             let _ = self
                 .spans
@@ -328,7 +361,7 @@ mod tests {
             let clip = kept.around(span(0..10), span(-8500..90_000)).unwrap();
             assert_eq!(
                 clip.channels,
-                [1.0, -1.0].map(|gain| ramp(-8500..40_000, gain))
+                [1.0, -1.0, 0.0, 0.0].map(|gain| ramp(-8500..40_000, gain))
             );
             assert_eq!(kept.around(span(39_990..40_010), span(0..90_000)), None);
         }
@@ -351,7 +384,7 @@ mod tests {
         let (kept, mut writer) = started();
         kept.spare(span(10_000..30_000));
         play(&mut writer, 0..100 * PAGE_FRAMES, 4096);
-        kept.up_to_date().trim(32 * PAGE_FRAMES as usize * 8);
+        kept.up_to_date().trim(32 * (2 * STRIP_BYTES + PAGE_BYTES));
         assert_eq!(kept.up_to_date().pages.len(), 30);
         let holds = |part: Range<i64>| kept.around(span(part.clone()), span(part)).is_some();
         assert!(holds(10_000..30_000) && holds(80 * PAGE_FRAMES..100 * PAGE_FRAMES));

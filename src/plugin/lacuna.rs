@@ -8,7 +8,7 @@ use super::params::LacunaParams;
 use super::processor::Processor;
 
 use super::timeline::HostTime;
-use super::{editor, state};
+use super::{SIDECHAIN_CHANNELS, editor, state};
 use crate::dsp::SampleRate;
 use crate::stream::{Format, Workers};
 
@@ -16,6 +16,11 @@ const fn layout(channels: u32) -> AudioIOLayout {
     AudioIOLayout {
         main_input_channels: NonZeroU32::new(channels),
         main_output_channels: NonZeroU32::new(channels),
+        aux_input_ports: &[const { new_nonzero_u32(SIDECHAIN_CHANNELS as u32) }],
+        names: PortNames {
+            aux_inputs: &["Reference"],
+            ..PortNames::const_default()
+        },
         ..AudioIOLayout::const_default()
     }
 }
@@ -145,7 +150,7 @@ impl Plugin for Lacuna {
     fn process(
         &mut self,
         buffer: &mut Buffer,
-        _: &mut AuxiliaryBuffers,
+        aux: &mut AuxiliaryBuffers,
         context: &mut impl ProcessContext<Self>,
     ) -> ProcessStatus {
         let (Some(processor), Some((_, config))) = (&mut self.processor, &self.setup) else {
@@ -165,7 +170,12 @@ impl Plugin for Lacuna {
 
         let host = HostTime::new(context.transport(), config.process_mode, processor.lead());
         let notes = std::iter::from_fn(|| context.next_event());
-        processor.process(buffer.as_slice(), host, notes);
+        let sidechain = aux
+            .inputs
+            .first_mut()
+            .map(Buffer::as_slice)
+            .unwrap_or_default();
+        processor.process(buffer.as_slice(), sidechain, host, notes);
         ProcessStatus::Tail(processor.format().latency() as u32)
     }
 

@@ -27,3 +27,5 @@ pub use shared::{Reporter, Shared};
 
 /// The most channels. Hosts store Mark Channel as a share of this, so it never changes.
 const MAX_CHANNELS: usize = 16;
+/// The channels of the sidechain.
+const SIDECHAIN_CHANNELS: usize = 2;

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::SIDECHAIN_CHANNELS;
 use super::kept::{Clip, Kept};
 use super::schedule::Schedule;
 use crate::dsp::SampleRate;
@@ -13,6 +14,9 @@ use crate::stream::{Engine, Format, Gap, GapLog, Mark, Position, Repair, Setting
 const MARGIN_MS: f32 = 1000.0;
 /// How much earlier audio the repair is given.
 const PAST_MS: f32 = 5000.0;
+/// A gap from this length on may be filled with a passage from so much earlier audio.
+const HOLE_MS: f32 = 200.0;
+const HOLE_PAST_MS: f32 = 31_000.0;
 /// The samples between two looks at whether the preview is still wanted.
 const BLOCK: usize = 4096;
 
@@ -25,7 +29,9 @@ pub fn heard_span(gap: Gap, rate: SampleRate) -> Range<Position> {
 /// The stretch that its repair may read.
 pub fn read_span(gap: Gap, format: Format) -> Range<Position> {
     let rate = format.rate();
-    gap.start - rate.samples(PAST_MS) as i64..heard_span(gap, rate).end + format.latency() as i64
+    let is_hole = gap.samples() >= rate.samples(HOLE_MS) as i64;
+    gap.start - rate.samples(if is_hole { HOLE_PAST_MS } else { PAST_MS }) as i64
+        ..heard_span(gap, rate).end + format.latency() as i64
 }
 
 /// All that a preview depends on.
@@ -53,12 +59,13 @@ impl Request {
     /// `None` if the gap's audio is not kept, or once `cancelled` is set.
     pub fn render(&self, kept: &Kept, cancelled: &AtomicBool) -> Option<Preview> {
         let Self { gap, format, .. } = *self;
-        let original = kept.around(gap.span(), read_span(gap, format))?;
-        if original.channels.len() != format.channels() {
+        let mut original = kept.around(gap.span(), read_span(gap, format))?;
+        if original.channels.len() != format.channels() + SIDECHAIN_CHANNELS {
             return None;
         }
+        let sidechain = original.channels.split_off(format.channels());
         let log = Arc::new(GapLog::default());
-        let mut engine = Engine::new(format, log.clone());
+        let mut engine = Engine::with_sidechain(format, SIDECHAIN_CHANNELS, log.clone());
         engine.reset(original.start);
         engine.set(Settings {
             detect: false,
@@ -86,7 +93,8 @@ impl Request {
                 .channels
                 .iter_mut()
                 .map(|samples| &mut samples[part.clone()]);
-            engine.process(&mut Vec::from_iter(block), true);
+            let sidechain = Vec::from_iter(sidechain.iter().map(|samples| &samples[part.clone()]));
+            engine.process_with(&mut Vec::from_iter(block), &sidechain, true);
         }
         // After a jump, no repair takes the silence that drives out the rest for context.
         engine.seek(span.end + latency);

@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use nice_plug::prelude::NoteEvent;
 
-use super::MAX_CHANNELS;
 use super::audition::Player;
 use super::blocks::Blocks;
 use super::marks::{Marks, Moment};
@@ -14,6 +13,7 @@ use super::params::LacunaParams;
 use super::shared::Reporter;
 use super::switches::Switches;
 use super::timeline::{HostTime, Jump, Timeline};
+use super::{MAX_CHANNELS, SIDECHAIN_CHANNELS};
 use crate::stream::{Engine, Format, Mode};
 
 /// The plugin at one rate and layout.
@@ -32,7 +32,7 @@ pub(super) struct Processor {
 impl Processor {
     pub fn new(format: Format, params: &Arc<LacunaParams>) -> Self {
         let shared = &params.shared;
-        let engine = Engine::new(format, shared.clone());
+        let engine = Engine::with_sidechain(format, SIDECHAIN_CHANNELS, shared.clone());
         shared.watch(engine.load());
         Self {
             params: params.clone(),
@@ -81,6 +81,7 @@ impl Processor {
     pub fn process(
         &mut self,
         block: &mut [&mut [f32]],
+        sidechain: &mut [&mut [f32]],
         mut host: HostTime,
         notes: impl Iterator<Item = NoteEvent<()>>,
     ) {
@@ -101,7 +102,7 @@ impl Processor {
             let end = cuts.fold(length.min(next_note), |end, samples| {
                 end.min(start + samples)
             });
-            self.run(block, start..end, now, host.mode());
+            self.run((block, sidechain), start..end, now, host.mode());
             host.advance(end - start);
             start = end;
             if start == length {
@@ -176,17 +177,39 @@ impl Processor {
         }
     }
 
-    fn run(&mut self, block: &mut [&mut [f32]], span: Range<usize>, now: Moment, mode: Mode) {
-        let mut part: [&mut [f32]; MAX_CHANNELS] = Default::default();
-        for (part, samples) in part.iter_mut().zip(block) {
-            *part = &mut samples[span.clone()];
+    fn run(
+        &mut self,
+        (block, sidechain): (&mut [&mut [f32]], &mut [&mut [f32]]),
+        span: Range<usize>,
+        now: Moment,
+        mode: Mode,
+    ) {
+        let channels = self.format().channels();
+        let mut part: [&mut [f32]; MAX_CHANNELS + SIDECHAIN_CHANNELS] = Default::default();
+        // A channel that the host left out may be of any length.
+        let sidechain = sidechain
+            .iter_mut()
+            .take_while(|samples| samples.len() >= span.end);
+        let all = block
+            .iter_mut()
+            .map(|samples| &mut **samples)
+            .chain(sidechain.map(|samples| &mut **samples));
+        let mut count = 0;
+        for (part, samples) in part.iter_mut().zip(all) {
+            (*part, count) = (&mut samples[span.clone()], count + 1);
         }
-        let part = &mut part[..self.format().channels()];
+        let part = &mut part[..count];
         self.timeline.advance(span.len());
         self.switches.advance(span.len());
         self.marks.advance(&mut self.engine, span.len(), now);
         self.reporter
             .input(self.engine.position(), part, now.on_timeline, now.offline);
-        self.engine.process(part, mode);
+        let (part, sidechain) = part.split_at_mut(channels);
+        let mut lent: [&[f32]; SIDECHAIN_CHANNELS] = Default::default();
+        lent.iter_mut()
+            .zip(&*sidechain)
+            .for_each(|(lent, samples)| *lent = samples);
+        self.engine
+            .process_with(part, &lent[..sidechain.len()], mode);
     }
 }

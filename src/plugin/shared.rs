@@ -49,6 +49,10 @@ pub struct Status {
     pub dropped: u64,
     /// How often an internal error has made the search for gaps begin again, in that time.
     pub failures: u64,
+    /// Whether the sidechain has had any signal since the transport last started.
+    pub has_sidechain: bool,
+    /// By how many samples the sidechain is late, while the stream is locked on to it.
+    pub sidechain_offset: Option<f64>,
 }
 
 /// The state that one instance of the plugin shares with its editor.
@@ -64,6 +68,7 @@ pub struct Shared {
     position: AtomicI64,
     furthest: AtomicI64,
     playing: AtomicBool,
+    has_sidechain: AtomicBool,
     /// In samples. It may differ from that of the format, since it changes on the audio thread.
     latency: AtomicUsize,
     /// The number of samples processed so far.
@@ -97,6 +102,8 @@ impl Shared {
             worker_time: locked.load.busy(),
             dropped: locked.load.dropped(),
             failures: locked.load.failures(),
+            has_sidechain: self.has_sidechain.load(Relaxed),
+            sidechain_offset: locked.load.sidechain_offset(),
         }
     }
 
@@ -143,6 +150,7 @@ impl Shared {
             shared: Arc::clone(self),
             peaks: PeakWriter::default(),
             kept: self.kept.start(format),
+            channels: format.channels(),
             passes: producer,
             pass: Pass {
                 span: Position(0)..Position(0),
@@ -239,6 +247,7 @@ pub struct Reporter {
     shared: Arc<Shared>,
     peaks: PeakWriter,
     kept: Writer,
+    channels: usize,
     passes: rtrb::Producer<Pass>,
     /// What has been played since the last pass was queued.
     pass: Pass,
@@ -250,8 +259,8 @@ pub struct Reporter {
 }
 
 impl Reporter {
-    /// Reports a block of input. The silence of a stopped transport is not shown. A
-    /// caller that is `offline` may have to wait.
+    /// Reports a block of input, with any channels of the sidechain after its own. The silence of a
+    /// stopped transport is not shown. A caller that is `offline` may have to wait.
     pub fn input(
         &mut self,
         position: Position,
@@ -264,10 +273,17 @@ impl Reporter {
         let now = self.shared.clock.load(Relaxed);
         self.shared.clock.store(now + length, Relaxed);
         let has_signal = |samples: &&mut [f32]| samples.iter().any(|sample| *sample != 0.0);
+        let (main, sidechain) = block.split_at(self.channels);
+        let has_started = playing && !self.shared.playing.load(Relaxed);
+        if has_started || !self.shared.has_sidechain.load(Relaxed) {
+            self.shared
+                .has_sidechain
+                .store(sidechain.iter().any(has_signal), Relaxed);
+        }
         if playing {
             self.faded_at = now + length + self.fade_out;
         }
-        let shown = playing || (now >= self.faded_at && block.iter().any(has_signal));
+        let shown = playing || (now >= self.faded_at && main.iter().any(has_signal));
         let repaint_due = shown && now >= self.next_repaint;
 
         // Progress is queued only while somebody reads it, which leaves the queue for the jumps.
@@ -283,7 +299,7 @@ impl Reporter {
         if shown {
             self.pass.span.end = position + length;
             self.kept.write(position, block, offline);
-            self.peaks.write(&shared.peaks, position.0, block);
+            self.peaks.write(&shared.peaks, position.0, main);
             shared.position.store((position + length).0, Relaxed);
             let furthest = shared.furthest().max(position + length);
             shared.furthest.store(furthest.0, Relaxed);

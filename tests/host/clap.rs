@@ -250,15 +250,15 @@ impl Instance for Clap {
             .transport
             .map(|now| transport_event(now, block.rate_hz));
         let [input_ports, output_ports] = &mut self.ports;
-        let inputs = block
-            .inputs
-            .iter_mut()
-            .map(|input| InputChannel::variable(&mut input[..length]));
-        let channels = AudioPortBufferType::f32_input_only(inputs);
-        let inputs = input_ports.with_input_buffers([AudioPortBuffer {
-            latency: 0,
-            channels,
-        }]);
+        let inputs = input_ports.with_input_buffers([block.inputs, block.sidechain].map(|port| {
+            let channels = port
+                .iter_mut()
+                .map(|input| InputChannel::variable(&mut input[..length]));
+            AudioPortBuffer {
+                latency: 0,
+                channels: AudioPortBufferType::f32_input_only(channels),
+            }
+        }));
         let outputs = block.outputs.iter_mut().map(|output| &mut output[..length]);
         let channels = AudioPortBufferType::f32_output_only(outputs);
         let mut outputs = output_ports.with_output_buffers([AudioPortBuffer {

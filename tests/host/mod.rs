@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The longest block that the host announces.
 pub const MAX_BLOCK: usize = 4096;
+const SIDECHAIN_CHANNELS: usize = 2;
 /// The most events in a block.
 const MAX_EVENTS: usize = 64;
 
@@ -84,6 +85,9 @@ impl Requests {
 
 pub struct Block<'a> {
     inputs: &'a mut [Vec<f32>],
+    sidechain: &'a mut [Vec<f32>],
+    /// VST3 hosts leave the bus out if nothing is connected.
+    has_sidechain: bool,
     outputs: &'a mut [Vec<f32>],
     length: usize,
     /// In order, each with its offset.
@@ -166,12 +170,12 @@ impl Host {
         self.requests().take_restart();
         self.rate_hz = rate_hz;
         // Room for a host that breaks its word.
-        self.inputs = vec![vec![0.0; 4 * MAX_BLOCK]; channels];
-        self.outputs = self.inputs.clone();
+        self.inputs = vec![vec![0.0; 4 * MAX_BLOCK]; channels + SIDECHAIN_CHANNELS];
+        self.outputs = self.inputs[..channels].to_vec();
     }
 
     pub fn channels(&self) -> usize {
-        self.inputs.len()
+        self.outputs.len()
     }
 
     pub fn set_offline(&mut self, offline: bool) {
@@ -216,7 +220,7 @@ impl Host {
         self.events.push((offset, event));
     }
 
-    /// Replaces one block of every channel by the plugin's output.
+    /// Replaces one block of every channel by the plugin's output. Further channels are the sidechain.
     pub fn process(&mut self, audio: &mut [Vec<f32>], block: Range<usize>) {
         self.process_within(audio, block, |callback| callback());
     }
@@ -232,8 +236,11 @@ impl Host {
         for (input, samples) in self.inputs.iter_mut().zip(&*audio) {
             input[..length].copy_from_slice(&samples[span.clone()]);
         }
+        let (inputs, sidechain) = self.inputs.split_at_mut(self.outputs.len());
         let block = Block {
-            inputs: &mut self.inputs,
+            has_sidechain: audio.len() > inputs.len(),
+            inputs,
+            sidechain,
             outputs: &mut self.outputs,
             length,
             events: &self.events,

@@ -167,6 +167,29 @@ fn a_listed_mark_within_the_first_latency_of_playback_is_repaired(api: Api) {
     );
 }
 
+fn a_late_sidechain_restores_a_long_gap(api: Api) {
+    let (gap, late) = (64_000..96_000, 480);
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut noise = || Vec::from_iter((0..112_000).map(|_| random.f32() - 0.5));
+    let clean = [noise(), noise()];
+    let mut input = clean.to_vec();
+    input
+        .iter_mut()
+        .for_each(|samples| samples[gap.clone()].fill(0.0));
+    input.extend(
+        clean
+            .iter()
+            .map(|samples| [&vec![0.0; late], &samples[..samples.len() - late]].concat()),
+    );
+    let mut host = marks_only(api);
+    host.list(gap.clone(), "repair");
+    for (clean, output) in clean.iter().zip(host.render(&input, &[])) {
+        let energy = |of: &dyn Fn(usize) -> f32| gap.clone().map(|n| of(n).powi(2)).sum::<f32>();
+        let sdr_db = 10.0 * (energy(&|n| clean[n]) / energy(&|n| clean[n] - output[n])).log10();
+        assert!(sdr_db > 25.0, "{sdr_db} dB");
+    }
+}
+
 fn a_value_that_is_set_before_any_audio_is_saved(api: Api) {
     let (mut host, mut other) = (bouncing(api, &[]), Host::new(api));
     host.set("Sensitivity", "80");
@@ -197,6 +220,7 @@ in_both_formats!(
     playback_that_is_rendered_ahead_never_waits,
     automation_acts_on_the_audio_that_it_was_drawn_over,
     with_output_timing_bypass_acts_at_once,
+    a_late_sidechain_restores_a_long_gap,
     a_listed_mark_within_the_first_latency_of_playback_is_repaired,
     a_value_that_is_set_before_any_audio_is_saved,
 );

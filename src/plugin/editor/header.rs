@@ -66,6 +66,7 @@ impl Header {
                 State::Quick,
             ),
             count(gaps.count(State::Late), State::Late),
+            sidechain(gaps),
             latency(gaps, params),
             (
                 "Worker load",
@@ -118,6 +119,30 @@ impl Header {
                 .request_repaint_after(Duration::from_secs_f64(LOAD_WINDOW_S));
         }
     }
+}
+
+fn sidechain(gaps: &Gaps) -> (&'static str, String, Color32, &'static str) {
+    let (value, ink, help) = match (gaps.status.sidechain_offset, gaps.status.has_sidechain) {
+        (Some(samples), _) => (
+            format!(
+                "{:+.1} ms",
+                1000.0 * samples / f64::from(gaps.format.rate().hz())
+            ),
+            theme::GOOD,
+            "Locked: gaps are filled from the sidechain, which is this late.",
+        ),
+        (None, true) => (
+            "No lock".to_owned(),
+            theme::WARNING,
+            "The sidechain must carry the same sound, at most half the Lookahead early or late.",
+        ),
+        (None, false) => (
+            "–".to_owned(),
+            theme::TEXT_DIM,
+            "Send a second recording to the sidechain, and gaps are filled from it.",
+        ),
+    };
+    ("Sidechain", value, ink, help)
 }
 
 fn latency(gaps: &Gaps, params: &LacunaParams) -> (&'static str, String, Color32, &'static str) {

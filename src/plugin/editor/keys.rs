@@ -26,16 +26,13 @@ pub fn handle(ui: &Ui, gaps: &mut Gaps, review: &mut Review) -> Option<Command> 
         return None;
     }
     let pressed = |modifiers, key| ui.input_mut(|input| input.consume_key(modifiers, key));
-    let plain = |key| pressed(Modifiers::NONE, key);
+    let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key));
+    let plain = |key| presses(key) > 0;
     for (key, step) in [(Key::ArrowDown, 1), (Key::ArrowUp, -1)] {
-        if plain(key) {
-            gaps.step_selection(step);
-        }
+        (0..presses(key)).for_each(|_| gaps.step_selection(step));
     }
     for (key, step) in [(Key::ArrowRight, 1), (Key::ArrowLeft, VERSIONS.len() - 1)] {
-        if plain(key) {
-            review.set_version(review.version() + step);
-        }
+        review.set_version(review.version() + presses(key) * step);
     }
     if plain(Key::Enter) {
         let latest = gaps.latest().map(|index| gaps.rows[index].gap);

@@ -94,7 +94,7 @@ impl Instance for Vst3 {
             sampleRate: rate_hz.into(),
         };
         let speakers = (1 << channels) - 1;
-        let (mut inputs, mut output) = ([speakers], speakers);
+        let (mut inputs, mut output) = ([speakers, SpeakerArr::kStereo], speakers);
         unsafe {
             succeed(self.processor.setBusArrangements(
                 inputs.as_mut_ptr(),
@@ -196,7 +196,7 @@ impl Instance for Vst3 {
 
     fn run(&mut self, block: Block, run: Run) {
         self.events.fill(block.events);
-        let mut pointers = [[ptr::null_mut(); 16]; 2];
+        let mut pointers = [[ptr::null_mut(); 16]; 3];
         let bus = |channels: &mut [Vec<f32>], pointers: &mut [*mut f32]| {
             for (pointer, samples) in pointers.iter_mut().zip(&mut *channels) {
                 *pointer = samples.as_mut_ptr();
@@ -209,9 +209,12 @@ impl Instance for Vst3 {
                 },
             }
         };
-        let [input_pointers, output_pointers] = &mut pointers;
+        let [input_pointers, sidechain_pointers, output_pointers] = &mut pointers;
         let (mut inputs, mut output) = (
-            [bus(block.inputs, input_pointers)],
+            [
+                bus(block.inputs, input_pointers),
+                bus(block.sidechain, sidechain_pointers),
+            ],
             bus(block.outputs, output_pointers),
         );
         let mut context = block.transport.map(|transport| {
@@ -237,7 +240,7 @@ impl Instance for Vst3 {
         let mut data = ProcessData {
             processMode: self.mode,
             numSamples: block.length as i32,
-            numInputs: inputs.len() as i32,
+            numInputs: 1 + i32::from(block.has_sidechain),
             numOutputs: 1,
             inputs: inputs.as_mut_ptr(),
             outputs: &mut output,

@@ -61,7 +61,7 @@ impl Studio {
                 ..HostTime::default()
             };
             self.processor
-                .process(&mut [block], host, std::iter::empty());
+                .process(&mut [block], &mut [], host, std::iter::empty());
         }
         audio
     }
