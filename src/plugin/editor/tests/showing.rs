@@ -181,3 +181,14 @@ fn the_list_shows_the_latest_gap_however_many_arrive_at_once() {
     rig.window.run();
     assert!(rig.shows("0:01.854 · L"));
 }
+
+#[test]
+fn state_from_a_newer_release_is_explained() {
+    let mut rig = Rig::new(2);
+    let json = r#"{"version": "9.0.0", "params": {}, "fields": {"version": "7"}}"#;
+    let mut state = serde_json::from_str(json).unwrap();
+    crate::plugin::Lacuna::filter_state(&mut state);
+    rig.params.deserialize_fields(&state.fields);
+    rig.window.run();
+    assert!(rig.shows("a newer Lacuna saved it: it has version 7"));
+}
