@@ -190,5 +190,15 @@ fn wav_and_aiff_are_read_cut_and_written_again() {
         assert!(again.starts_with(&written), "{}", bytes.escape_ascii());
         Ok(())
     };
-    mutate(&seeds, 1000, &SIZES, |bytes| rewrite(bytes).is_ok());
+    // Any other file would be handed to ffmpeg.
+    let has_form = |bytes: &[u8]| {
+        seeds.iter().any(|seed| {
+            [0..4, 8..12]
+                .into_iter()
+                .all(|id| bytes.get(id.clone()) == seed.get(id))
+        })
+    };
+    mutate(&seeds, 1000, &SIZES, |bytes| {
+        has_form(bytes) && rewrite(bytes).is_ok()
+    });
 }

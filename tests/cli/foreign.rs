@@ -148,6 +148,7 @@ fn lossless_formats_come_back_as_they_came_with_only_the_gap_changed() {
         ("float.caf", "pcm_f32le"),
         ("a.w64", "pcm_s24le"),
         ("a.mov", "pcm_s16le"),
+        ("big-endian.mov", "pcm_s24be"),
         ("a.au", "pcm_mulaw"),
         ("mu.wav", "pcm_mulaw"),
         ("a-law.wav", "pcm_alaw"),
@@ -162,6 +163,7 @@ fn lossless_formats_come_back_as_they_came_with_only_the_gap_changed() {
     for (name, codec) in files {
         let result = format!("out/{name}");
         let (before, after) = (sandbox.decoded(name, 0), sandbox.decoded(&result, 0));
+        assert_reads(&sandbox, name, &before);
         assert!(
             before[..2 * GAP.start] == after[..2 * GAP.start]
                 && before[2 * GAP.end..] == after[2 * GAP.end..],

@@ -23,7 +23,7 @@ const LISTS: [&str; 18] = [
     "1.020000\t1.030000\tcheck, start, end\n",
     "1.025000\tgap\n",
     "-0.500000\t-0.400000\tbefore the start\n1.020000\t1.030000\t7\n",
-    "#,Name,Start\nM1,gap,0:01.025\n",
+    "#,Name,Start,Notes\nM1,gap,0:01.025,heard twice\n",
     "TIME,VALUE,DURATION,LABEL\n1.020000000,2,0.010000000,gap\n",
     "Name\tStart\tDuration\tTime Format\tType\tDescription\ngap\t0:01:01\t0:00:02\tCD 75 fps\tCue\t\n",
     "Marker Name\tDescription\tIn\tOut\tDuration\tMarker Type\t\ngap\t\t00:00:01:00320\t00:00:01:00480\t00:00:00:00160\tComment\t\n",

@@ -140,7 +140,7 @@ impl Reader {
         }
     }
 
-    /// The length of the file, cuts included, if it states one. A lossy file may be guessing.
+    /// The length of the file, if it states one. A lossy file may be guessing.
     pub fn stated_frames(&self) -> Option<u64> {
         match &self.decoder {
             _ if let Some(samples) = &self.samples => Some(samples.frames()),
@@ -149,11 +149,6 @@ impl Reader {
             Decoder::Flac(flac) => flac.frames(),
             Decoder::Lossy(lossy) => lossy.estimated_frames,
         }
-    }
-
-    /// The frames read so far, cuts included.
-    pub fn position(&self) -> u64 {
-        self.cuts.to_input(self.position as i64) as u64
     }
 
     /// The title, the artist and so on.

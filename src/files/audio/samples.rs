@@ -11,9 +11,23 @@ use super::spec::BLOCK_FRAMES;
 use super::{Cuts, Spec};
 use crate::stream::{self, Position};
 
+/// A part of the audio that is unbroken in its file, and lasts until the next.
+#[derive(Clone, Copy)]
+struct Piece {
+    /// How many bytes of audio come before it.
+    start: u64,
+    /// Its place in the file.
+    at: u64,
+}
+
 enum Store {
-    /// Frames that follow each other from a place in a file.
-    File(Mutex<File>, u64),
+    File {
+        file: Mutex<File>,
+        /// In order. The first starts the audio.
+        pieces: Vec<Piece>,
+        /// Whether the file has each sample's bytes the other way round.
+        reversed: bool,
+    },
     Edited(Samples, Cuts),
 }
 
@@ -28,10 +42,34 @@ pub struct Samples {
 impl Samples {
     /// The whole frames in these bytes of `file`.
     pub(super) fn new(file: File, spec: Spec, bytes: Range<u64>) -> Self {
+        Self::scattered(file, spec, [bytes], false)
+    }
+
+    /// The whole frames in these `parts` of `file`, whose byte order may be `reversed`.
+    pub(super) fn scattered(
+        file: File,
+        spec: Spec,
+        parts: impl IntoIterator<Item = Range<u64>>,
+        reversed: bool,
+    ) -> Self {
+        let (mut pieces, mut start, mut end) = (Vec::new(), 0, None);
+        for part in parts {
+            if end.replace(part.end) != Some(part.start) {
+                pieces.push(Piece {
+                    start,
+                    at: part.start,
+                });
+            }
+            start += part.end - part.start;
+        }
         Self {
-            store: Arc::new(Store::File(Mutex::new(file), bytes.start)),
+            store: Arc::new(Store::File {
+                file: Mutex::new(file),
+                pieces,
+                reversed,
+            }),
             spec,
-            frames: (bytes.end - bytes.start) / spec.frame_bytes() as u64,
+            frames: start / spec.frame_bytes() as u64,
         }
     }
 
@@ -62,11 +100,23 @@ impl Samples {
         let end = frames.end.min(self.frames);
         let (start, frame_bytes) = (frames.start.min(end), self.spec.frame_bytes());
         match &*self.store {
-            Store::File(file, offset) => {
+            Store::File {
+                file,
+                pieces,
+                reversed,
+            } => {
                 let mut block = vec![0; (end - start) as usize * frame_bytes];
-                let mut file = file.lock();
-                file.seek(SeekFrom::Start(offset + start * frame_bytes as u64))?;
-                file.read_exact(&mut block)?;
+                read_pieces(
+                    &mut file.lock(),
+                    pieces,
+                    start * frame_bytes as u64,
+                    &mut block,
+                )?;
+                if *reversed {
+                    block
+                        .chunks_exact_mut(self.spec.encoding.bytes())
+                        .for_each(<[u8]>::reverse);
+                }
                 Ok(block)
             }
             Store::Edited(original, cuts) => {
@@ -109,4 +159,25 @@ impl stream::Recording for Samples {
             encoding => 0.5_f32.powi(encoding.bits() as i32 - 1),
         }
     }
+}
+
+/// Fills `block` with the audio from byte number `start` on.
+fn read_pieces(
+    file: &mut File,
+    pieces: &[Piece],
+    mut start: u64,
+    mut block: &mut [u8],
+) -> io::Result<()> {
+    while !block.is_empty() {
+        let next = pieces.partition_point(|piece| piece.start <= start);
+        let (piece, left) = (
+            pieces[next - 1],
+            pieces.get(next).map_or(u64::MAX, |next| next.start - start),
+        );
+        let (part, rest) = block.split_at_mut(left.min(block.len() as u64) as usize);
+        file.seek(SeekFrom::Start(piece.at + start - piece.start))?;
+        file.read_exact(part)?;
+        (start, block) = (start + part.len() as u64, rest);
+    }
+    Ok(())
 }

@@ -100,8 +100,8 @@ impl Columns {
             .fields
             .iter()
             .filter(|name| POINT_COLUMNS.contains(&key(name).as_str()));
-        let points = origin == Origin::ProTools
-            || known.count().max(1) + 1 == row.fields.len() && row.column(&POINT_COLUMNS).is_some();
+        let all_known = row.fields.len() > 1 && known.count() + 1 == row.fields.len();
+        let points = all_known || origin == Origin::ProTools || row.field(0) == "#";
         (end.or(length).is_some() || points).then(|| Self {
             origin,
             start,

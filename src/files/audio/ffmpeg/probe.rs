@@ -63,6 +63,8 @@ pub(in crate::files::audio) struct Packet {
     /// Its start, or that of a header before it.
     pub at: Option<u64>,
     pub bytes: u64,
+    /// When it plays, in its track's unit of time, unless an edit hides it.
+    pub time: Option<i64>,
 }
 
 impl Probe {
@@ -133,11 +135,14 @@ impl Probe {
         let packet = |line: String| {
             Some(Packet {
                 at: field(&line, "pos"),
+                time: field(&line, "pts").filter(|_| {
+                    field(&line, "flags").is_some_and(|flags: String| !flags.contains('D'))
+                }),
                 bytes: field(&line, "size")?,
             })
         };
         Ok(self
-            .list(stream, "-show_entries packet=pos,size")?
+            .list(stream, "-show_entries packet=pts,pos,size,flags")?
             .filter_map(packet)
             .collect())
     }

@@ -1,10 +1,10 @@
 //! One audio track, decoded by ffmpeg.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::holes::{self, Stamp};
-use super::probe::{Probe, Stream};
+use super::probe::{Packet, Probe, Stream};
 use super::program::{Program, complaint};
 use super::speakers;
 use crate::files::audio::{AudioError, Cuts, Encoding, Number, Samples, Spec, Tags};
@@ -22,6 +22,7 @@ pub(in crate::files::audio) struct Track {
     /// Once it is decoded, how much longer it lasts by its timestamps than by its samples.
     pub stretch: Option<f64>,
     pub notices: Vec<String>,
+    packets: OnceLock<Vec<Packet>>,
 }
 
 impl Track {
@@ -44,6 +45,7 @@ impl Track {
             spec,
             stretch: None,
             notices: Vec::new(),
+            packets: OnceLock::new(),
         })
     }
 
@@ -90,9 +92,54 @@ impl Track {
         Tags::from_probed(self.probe.format.tags.iter().chain(&self.stream.tags))
     }
 
+    pub fn packets(&self) -> Result<&[Packet], AudioError> {
+        if let Some(packets) = self.packets.get() {
+            return Ok(packets);
+        }
+        let packets = self.probe.packets(&self.stream)?;
+        Ok(self.packets.get_or_init(|| packets))
+    }
+
+    /// The samples where they lie, if they are plain PCM in a MOV or MP4 and play one after another.
+    fn in_place(&self) -> Result<Option<Samples>, AudioError> {
+        let (own, codec) = (
+            format!("pcm_{}", self.raw_format()),
+            &self.stream.codec_name,
+        );
+        let reversed = *codec != own;
+        if self.probe.family() != "mov" || (reversed && *codec != own.replace("le", "be")) {
+            return Ok(None);
+        }
+        let (file, packets) = (crate::files::open(&self.probe.path)?, self.packets()?);
+        let (file_bytes, frame_bytes) = (file.metadata()?.len(), self.spec.frame_bytes() as u64);
+        let Some(mut time @ 0..) = packets.first().and_then(|packet| packet.time) else {
+            return Ok(None);
+        };
+        let parts = packets.iter().map(|packet| {
+            let on_time = packet.time == Some(time) && packet.bytes % frame_bytes == 0;
+            time += (packet.bytes / frame_bytes) as i64;
+            packet
+                .at
+                .map(|at| at..at + packet.bytes)
+                .filter(|part| on_time && part.end <= file_bytes)
+        });
+        let parts: Option<Vec<_>> = parts.collect();
+        // ffprobe stops without a word where a file is cut off, and ffmpeg says so.
+        let whole = |samples: &Samples| {
+            self.stated_frames()
+                .is_some_and(|stated| stated <= samples.frames() + MAX_PADDING_FRAMES)
+        };
+        Ok(parts
+            .map(|parts| Samples::scattered(file, self.spec, parts, reversed))
+            .filter(whole))
+    }
+
     /// Decodes all of it into a nameless file in `folder`. Missing packets become silence, which
     /// keeps the timing.
     pub fn decode(&mut self, folder: &Path) -> Result<Samples, AudioError> {
+        if let Some(samples) = self.in_place()? {
+            return Ok(samples);
+        }
         let (index, raw) = (self.stream.index, self.raw_format());
         let spool = tempfile::tempfile_in(folder)?;
         let mut ffmpeg = Program::ffmpeg();

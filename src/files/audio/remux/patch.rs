@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 
 use crate::files::audio::ffmpeg::{Program, Track};
+use crate::files::audio::spec::BLOCK_FRAMES;
 use crate::files::audio::{AudioError, Samples};
 use crate::files::bytes::{read_at, write_at};
 
@@ -50,12 +51,18 @@ pub(super) fn prepare(
     else {
         return Ok(None);
     };
-    let packets = track.probe.packets(&track.stream)?;
+    let packets = track.packets()?;
     let frame_bytes = sample_bytes * track.spec.channels as u64;
     let stored_frames = packets.iter().map(|packet| packet.bytes).sum::<u64>() / frame_bytes;
     if [old.frames(), new.frames()] != [stored_frames; 2] {
         return Ok(None);
     }
+
+    let blocks = old
+        .blocks()
+        .zip(new.blocks())
+        .map(|(old, new)| Ok(old? != new?));
+    let differs: Vec<bool> = blocks.collect::<io::Result<_>>()?;
 
     // Wave64's packets may end within a frame.
     let (mut changed, mut decoded, mut first) = (Vec::new(), tempfile::tempfile()?, 0);
@@ -65,6 +72,14 @@ pub(super) fn prepare(
         let frames = first / channels..(first + count).div_ceil(channels);
         let part = (first % channels) as usize * width..(first % channels + count) as usize * width;
         first += count;
+        let blocks =
+            frames.start as usize / BLOCK_FRAMES..(frames.end as usize).div_ceil(BLOCK_FRAMES);
+        if differs
+            .get(blocks)
+            .is_some_and(|blocks| !blocks.contains(&true))
+        {
+            continue;
+        }
         let (before, after) = (old.read(frames.clone())?, new.read(frames)?);
         if before != after {
             let (Some(at), Some(before), Some(after)) =
