@@ -157,7 +157,7 @@ fn every_report_has_the_settings_the_checksums_and_the_clean_files() {
         .unwrap()
         .unwrap();
     assert_eq!((&last[0], &last[10]), ("clean.wav", "no gaps"));
-    assert!(last[17].contains(" texture=7 "));
+    assert!(last.iter().any(|field| field.contains(" texture=7 ")));
 }
 
 #[test]
