@@ -17,15 +17,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Start with [`stream`], which serves clips, files and real time. [`detect`], [`inpaint`] and
-//! [`dsp`] are its parts. With `default-features = false` the crate holds only these four.
+//! Start with [`stream`], which serves clips, files and real time. With `default-features = false`
+//! the crate holds only that, and [`dsp::SampleRate`].
 
 #[cfg(feature = "marks")]
 pub mod files;
 #[cfg(feature = "plugin")]
 pub mod plugin;
 
-pub mod detect;
 pub mod dsp;
-pub mod inpaint;
 pub mod stream;
+
+// For the project's own tests and training tools. They can change in any release.
+#[doc(hidden)]
+pub mod detect;
+#[doc(hidden)]
+pub mod inpaint;

@@ -2,7 +2,7 @@
 //!
 //! | The audio is | Use |
 //! |---|---|
-//! | In memory | [`detect`] and [`repair`] |
+//! | In memory | [`detect()`] and [`repair`] |
 //! | Too long for that, but can be read by position | [`render`], with a [`Recording`] |
 //! | Arriving in blocks | [`Renderer`] |
 //! | Being played | [`Engine`] |
@@ -28,7 +28,9 @@ mod retime;
 mod settings;
 mod timing;
 
+#[doc(inline)]
 pub use crate::detect::Kind;
+#[doc(inline)]
 pub use crate::inpaint::{Effort, Method};
 pub use error::{Error, FormatError};
 pub use gap::{Channels, Gap, Origin};

@@ -55,4 +55,8 @@ impl Observer for Collector {
             }
         }
     }
+
+    fn wants_closeups(&self) -> bool {
+        self.pictures.is_some()
+    }
 }

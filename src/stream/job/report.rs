@@ -9,6 +9,8 @@ use crate::stream::{Closeup, Observer, Outcome, Position, Recording, Repair, Sou
 
 /// A close-up shows as much audio on each side as the gap is long, within these limits.
 const CLOSEUP_MS: [f32; 2] = [30.0, 250.0];
+/// No more of one job's gaps get a close-up, as each costs in proportion to the gaps around it.
+const MOST_CLOSEUPS: usize = 512;
 
 /// What is in the output for one part, and how it came about. `None` if nothing came in time.
 pub type Delivered = Option<(Arc<Fill>, Outcome)>;
@@ -45,7 +47,7 @@ impl Reporter {
             })
         });
         self.latest.resize(job.lanes.len(), None);
-        for (part, result) in job.parts().zip(results) {
+        for (index, (part, result)) in job.parts().zip(results).enumerate() {
             let mut repair = part.repair;
             let is_unchanged =
                 |fill| (input.as_ref()).is_some_and(|input| input.is_kept(&repair, fill, fills));
@@ -62,7 +64,7 @@ impl Reporter {
             *latest = Some(repair);
             let closeup = input
                 .as_ref()
-                .filter(|_| wants_closeups)
+                .filter(|_| wants_closeups && index < MOST_CLOSEUPS)
                 .and_then(|input| input.closeup(job, part, fills));
             observer.gap(repair.shifted(job.offset), closeup);
         }
@@ -132,7 +134,7 @@ impl Input {
             .skip((self.span.end - latest.start).max(0) as usize);
         is_kept_by(std::slice::from_ref(latest), latest.span())
             && std::iter::repeat(&0.0).zip(unseen).all(is_same)
-            && is_kept_by(fills, repair.changed())
+            && (latest.start <= repair.gap.start || is_kept_by(fills, repair.changed()))
     }
 
     fn closeup(&self, job: &Job, part: &Part, fills: &[Arc<Fill>]) -> Option<Closeup> {

@@ -20,10 +20,11 @@ const SIDE_MS: f32 = 100.0;
 const BLOCK_MS: f32 = 1.0;
 const INTACT_ERROR_RATIO: f64 = 4.0;
 
-/// A mark is snapped within half the distance that so many marks for each channel take up, but at
-/// least within so much. Dense marks then cost in proportion to the audio, and keep to their own damage.
+/// A mark is snapped within half the distance that so many marks for each channel take up, so that
+/// dense marks cost in proportion to the audio. Nobody draws ranges that leave less than the least
+/// room by eye, so those are taken as they are.
 const NEIGHBOURS: usize = 8;
-const LEAST_ROOM_MS: f32 = 25.0;
+const LEAST_ROOM_MS: f32 = 100.0;
 
 /// The starts of the latest rough marks.
 #[derive(Default)]
@@ -31,15 +32,19 @@ pub struct Neighbours(VecDeque<Position>);
 
 impl Neighbours {
     /// Notes the next mark, and returns the audio that it may be snapped in.
-    pub fn room(&mut self, mark: Gap, format: Format) -> Range<Position> {
+    pub fn room(&mut self, mark: &Mark, format: Format) -> Range<Position> {
+        let (is_range, mark) = (matches!(mark.intent, Intent::Rough { .. }), mark.gap);
         self.0.push_back(mark.start);
         let is_full = self.0.len() > NEIGHBOURS * format.channels();
         let earlier = self.0.pop_front_if(|_| is_full);
         let room = earlier.map_or(i64::MAX, |earlier| {
             (mark.start - earlier).saturating_abs() / 2
         });
-        let room = room.max(format.rate().samples(LEAST_ROOM_MS) as i64);
-        mark.start - room..mark.end + room
+        let least = format.rate().samples(LEAST_ROOM_MS) as i64;
+        if is_range && room < least {
+            return mark.start..mark.start;
+        }
+        mark.start - room.max(least)..mark.end + room.max(least)
     }
 }
 

@@ -41,11 +41,7 @@ pub fn whole(
     (planner.extent.end, planner.end, planner.now) = (end, end, end);
 
     let mut neighbours = Neighbours::default();
-    let mut room = |mark: &Mark| {
-        mark.intent
-            .slack()
-            .map(|_| neighbours.room(mark.gap, format))
-    };
+    let mut room = |mark: &Mark| mark.intent.slack().map(|_| neighbours.room(mark, format));
     let rooms: Vec<_> = marks.iter().map(&mut room).collect();
     let snap_in = |mark: Mark, room: Range<Position>| {
         let channels = mark.gap.channels.among(format.channels());

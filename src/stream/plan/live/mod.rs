@@ -199,7 +199,7 @@ impl Live {
             (due, id, 0),
             Rough {
                 mark,
-                room: self.neighbours.room(mark.gap, self.format),
+                room: self.neighbours.room(&mark, self.format),
                 claimed: None,
             },
         );
