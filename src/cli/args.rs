@@ -136,7 +136,7 @@ pub struct Repair {
     /// Look for more dropouts than the marked ones
     #[arg(long)]
     pub detect: bool,
-    /// Cut out silence that was inserted into all channels, which shortens the file
+    /// Put back dropped buffers and cut out inserted ones, which changes the file's length
     #[arg(long)]
     pub fix_timing: bool,
     /// How to rebuild a gap

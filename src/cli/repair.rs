@@ -18,7 +18,7 @@ use super::output::{Output, Scratch, cannot_write, is_standard_stream};
 use super::plan::Plan;
 use super::references::Recordings;
 use super::render::Pass;
-use super::timing::{self, Timing};
+use super::timing::{self, Retimed};
 
 /// Audio that starts this near to its picture is only early by its encoder's delay.
 const IN_SYNC_SECONDS: f64 = 0.05;
@@ -167,11 +167,11 @@ impl FileRepair<'_> {
             }
             false => Vec::new(),
         };
-        let Timing {
+        let Retimed {
             cuts,
             marks,
             ordered,
-        } = Timing::new(&found, &markers);
+        } = Retimed::new(&found, &markers);
         reader = reader.without(cuts.clone());
         let edited = samples.edited(cuts.clone());
         let file = File::options().read(true).write(true).open(target);

@@ -13,8 +13,11 @@ use lacuna::stream::{
 
 use super::render::Pass;
 
+/// An insertion that is ordered within so many samples of a splice means that splice.
+const SAME_PLACE: i64 = 512;
+
 /// What is cut out and put in, and the marks for the audio that results.
-pub struct Timing {
+pub struct Retimed {
     pub cuts: Cuts,
     pub marks: Vec<Mark>,
     /// The cuts that marks ordered.
@@ -58,22 +61,26 @@ pub fn find(
     Ok(found)
 }
 
-impl Timing {
+impl Retimed {
     /// What the `markers` order overrules what was `found` there.
     pub fn new(found: &[Retiming], markers: &[Marker]) -> Self {
         let ordering = |edit| markers.iter().filter(move |marker| marker.edit == edit);
         let ordered = spans::union(ordering(Some(Edit::Cut)).map(|marker| span(&marker.mark)));
-        let rooms: Vec<_> = ordering(Some(Edit::Insert))
+        let mut rooms: Vec<_> = ordering(Some(Edit::Insert))
             .map(|marker| Insertion {
                 at: marker.mark.gap.start.0,
                 samples: marker.mark.gap.samples(),
             })
             .collect();
+        // Lists may have a row for each channel.
+        rooms.sort();
+        rooms.dedup();
         let overruled = spans::union(
-            ordered
-                .iter()
-                .cloned()
-                .chain(rooms.iter().map(|room| room.at..room.at + 1)),
+            ordered.iter().cloned().chain(
+                rooms
+                    .iter()
+                    .map(|room| room.at - SAME_PLACE..room.at + SAME_PLACE),
+            ),
         );
         let found: Vec<_> = found
             .iter()
@@ -135,6 +142,9 @@ pub fn notice(repairs: &[Repair], was_fixed: bool) -> Option<&'static str> {
         ),
         true if has(Kind::Splice) => {
             Some("some splices were only smoothed, since it is uncertain how much time they lost")
+        }
+        true if has(Kind::Inserted) => {
+            Some("some inserted silence was filled, since it is not in all channels or not certain")
         }
         _ => None,
     }

@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use super::Detection;
-use super::case::CONTEXT;
-use super::docket::Docket;
+use super::pending::CONTEXT;
+use super::schedule::Schedule;
 use super::track::KEPT;
 use crate::dsp::SampleRate;
 
-/// No suspect shows more blocks after its start than this.
+/// No candidate shows more blocks after its start than this.
 const SLOWEST_ALARM: usize = 32;
 
 /// Finds dropouts in a stream. What it finds does not depend on how the input is cut into pushes,
 /// or on digital silence before it. Positions count from the first sample pushed.
 pub struct Detector {
-    docket: Docket,
+    schedule: Schedule,
     /// The samples that were silent before the first sound, and those pushed in all.
     silent: usize,
     pushed: usize,
@@ -26,7 +26,7 @@ impl Detector {
     /// `sight` is how far past a gap's first sample it may look before it must report the gap.
     pub fn new(rate: SampleRate, channels: usize, sight: Option<usize>) -> Self {
         Self {
-            docket: Docket::new(rate, channels, sight.unwrap_or(usize::MAX)),
+            schedule: Schedule::new(rate, channels, sight.unwrap_or(usize::MAX)),
             silent: 0,
             pushed: 0,
             partial: vec![Vec::new(); channels],
@@ -36,7 +36,7 @@ impl Detector {
     /// From 0 to 1. It sets the confidence that a gap needs, from 0.95 to 0.05.
     pub fn set_sensitivity(&mut self, sensitivity: f32) {
         let confidence = 0.95 - 0.9 * sensitivity.clamp(0.0, 1.0);
-        self.docket.least_odds = (confidence / (1.0 - confidence)).ln();
+        self.schedule.least_odds = (confidence / (1.0 - confidence)).ln();
     }
 
     /// Takes more of each channel, and returns what is decided by its end.
@@ -44,7 +44,7 @@ impl Detector {
     /// A detection without an end is followed by one with the same channel and start, and an end.
     /// A hole that was not believed at first is returned when its sound has come back.
     pub fn push(&mut self, channels: &[&[f32]]) -> Vec<Detection> {
-        let (block, length) = (self.docket.block(), channels[0].len());
+        let (block, length) = (self.schedule.block(), channels[0].len());
         let mut at = 0;
         if self.silent == self.pushed {
             let sounds = channels
@@ -57,7 +57,7 @@ impl Detector {
         while at < length {
             let end = length.min(at + block - self.partial[0].len());
             if end - at == block {
-                self.docket.advance(|channel| &channels[channel][at..end]);
+                self.schedule.advance(|channel| &channels[channel][at..end]);
             } else {
                 for (partial, samples) in self.partial.iter_mut().zip(channels) {
                     partial.extend(&samples[at..end]);
@@ -66,32 +66,32 @@ impl Detector {
             }
             at = end;
         }
-        let found = std::mem::take(&mut self.docket.found);
+        let found = std::mem::take(&mut self.schedule.found);
         self.placed(found)
     }
 
     fn advance_if_full(&mut self) {
-        if self.partial[0].len() == self.docket.block() {
-            self.docket.advance(|channel| &self.partial[channel]);
+        if self.partial[0].len() == self.schedule.block() {
+            self.schedule.advance(|channel| &self.partial[channel]);
             self.partial.iter_mut().for_each(Vec::clear);
         }
     }
 
-    /// Pushing fewer samples than this yields nothing, so a caller may sleep until then.
+    /// Nothing falls due before so many more samples, so a caller may sleep until then.
     pub fn wanted(&self) -> usize {
-        let block = self.docket.block();
+        let block = self.schedule.block();
         let unseen = self
-            .docket
+            .schedule
             .sight
             .min(CONTEXT * block)
             .saturating_sub(SLOWEST_ALARM * block);
-        let wait = self.docket.until_due().min(unseen).max(block);
+        let wait = self.schedule.until_due().min(unseen).max(block);
         wait - self.partial[0].len()
     }
 
     /// What it would report if it had to now: the spans that a repair should not trust.
     pub fn preview(&self) -> Vec<Detection> {
-        self.placed(self.docket.preview())
+        self.placed(self.schedule.preview())
     }
 
     /// The input ends here. Silence that runs to the end is no gap, unless it was reported.
@@ -100,8 +100,8 @@ impl Detector {
     }
 
     fn drain(&mut self) -> Vec<Detection> {
-        let (block, held) = (self.docket.block(), self.partial[0].len());
-        let end = self.docket.now() + held;
+        let (block, held) = (self.schedule.block(), self.partial[0].len());
+        let end = self.schedule.now() + held;
         if held > 0 {
             // A mirror image completes the block without a cut.
             for partial in &mut self.partial {
@@ -115,17 +115,17 @@ impl Detector {
                     .collect();
                 partial.extend(mirrored);
             }
-            self.docket.end = end;
+            self.schedule.end = end;
             self.advance_if_full();
         }
-        self.docket.finish(end);
-        let found = std::mem::take(&mut self.docket.found);
+        self.schedule.finish(end);
+        let found = std::mem::take(&mut self.schedule.found);
         self.placed(found)
     }
 
     /// Moves detections from the tracks' positions to the caller's.
     fn placed(&self, mut found: Vec<Detection>) -> Vec<Detection> {
-        let shift = self.silent as i64 - (KEPT * self.docket.block()) as i64;
+        let shift = self.silent as i64 - (KEPT * self.schedule.block()) as i64;
         let Range { start, end } = self.silent as i64..self.pushed as i64;
         for detection in &mut found {
             detection.start = (detection.start + shift).clamp(start, end);
@@ -153,11 +153,11 @@ pub struct Example {
 #[cfg(feature = "training")]
 pub fn examples(rate: SampleRate, channels: &[&[f32]], sight: Option<usize>) -> Vec<Example> {
     let mut detector = Detector::new(rate, channels.len(), sight);
-    detector.docket.least_odds = f32::INFINITY;
-    detector.docket.judged = Some(Vec::new());
+    detector.schedule.least_odds = f32::INFINITY;
+    detector.schedule.judged = Some(Vec::new());
     detector.push(channels);
     detector.drain();
-    let shift = detector.silent as i64 - (KEPT * detector.docket.block()) as i64;
+    let shift = detector.silent as i64 - (KEPT * detector.schedule.block()) as i64;
     let example = |(channel, verdict): (usize, super::verdict::Verdict)| Example {
         place: [
             channel as i64,
@@ -168,7 +168,7 @@ pub fn examples(rate: SampleRate, channels: &[&[f32]], sight: Option<usize>) -> 
         values: verdict.features.values,
     };
     detector
-        .docket
+        .schedule
         .judged
         .into_iter()
         .flatten()

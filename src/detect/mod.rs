@@ -1,16 +1,17 @@
 //! Finds dropouts in three steps: `track` measures each channel, `propose` offers spans
 //! generously, and boosted trees judge each span by its `features`.
 
-mod case;
+mod damage;
 mod detection;
 mod detector;
-mod docket;
 mod fast_burg;
 mod features;
 mod forest;
 pub(crate) mod join;
+mod pending;
 mod predictor;
 mod propose;
+mod schedule;
 mod snap;
 mod statistics;
 mod track;

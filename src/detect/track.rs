@@ -14,6 +14,9 @@ pub const KEPT: usize = 1800;
 pub const ORDER: usize = 16;
 /// The predictor is renewed so often, from so many blocks: speech stays the same about as long.
 const LEARN_BLOCKS: usize = 12;
+/// The programme's level is taken over so many blocks, and falls by 1 dB a second.
+const PROGRAMME_BLOCKS: usize = 100;
+const PROGRAMME_MEMORY: f32 = 0.977;
 /// Outside this range a square would be denormal or could overflow.
 const MAGNITUDES: Range<f32> = 1e-15..1e12;
 
@@ -33,15 +36,25 @@ pub struct Level {
     pub two_sided_peak: f32,
 }
 
+/// Whether a sample lies in a detection.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    Free,
+    /// In one whose edges are estimates.
+    Rough,
+    Exact,
+}
+
 pub struct Track {
     /// The samples in a block.
     pub block: usize,
     /// The position of the oldest sample that is held.
     first: usize,
     samples: Vec<f32>,
-    /// Whether each sample lies in a detection.
-    claimed: Vec<bool>,
+    claimed: Vec<Claim>,
     levels: Vec<Level>,
+    /// The power of the loudest recent frame, which is slowly forgotten.
+    pub programme: f32,
     /// The model of the audio before the newest block.
     pub predictor: Predictor,
     backward: Predictor,
@@ -60,8 +73,9 @@ impl Track {
             block,
             first: 0,
             samples: vec![0.0; KEPT * block],
-            claimed: vec![false; KEPT * block],
+            claimed: vec![Claim::Free; KEPT * block],
             levels: vec![Level::default(); KEPT],
+            programme: 0.0,
             predictor: Predictor::learn(&[], 0),
             backward: Predictor::learn(&[], 0),
             residual: vec![0.0; ORDER + block],
@@ -79,6 +93,10 @@ impl Track {
             self.claimed.drain(..KEPT / 2 * block);
             self.levels.drain(..KEPT / 2);
         }
+        if self.levels.len().is_multiple_of(PROGRAMME_BLOCKS) {
+            let power = average(self.newest(PROGRAMME_BLOCKS), |level| level.power);
+            self.programme = power.max(PROGRAMME_MEMORY * self.programme + f32::MIN_POSITIVE);
+        }
         if self.is_predictor_stale() {
             let recent = last(&self.samples, (LEARN_BLOCKS * block).max(20 * ORDER));
             let predictor = Predictor::learn(&[recent], ORDER);
@@ -86,12 +104,14 @@ impl Track {
                 (self.backward, self.predictor) = (predictor.reversed(), predictor);
             }
         }
-        self.samples.extend(input.iter().map(|&sample| {
-            let counts = sample.abs() >= MAGNITUDES.start && sample.is_finite();
+        let held = self.samples.len();
+        self.samples.extend_from_slice(input);
+        for sample in &mut self.samples[held..] {
+            let counts = (sample.abs() >= MAGNITUDES.start) & (sample.abs() < f32::INFINITY);
             let tamed = sample.clamp(-MAGNITUDES.end, MAGNITUDES.end);
-            if counts { tamed } else { 0.0 }
-        }));
-        self.claimed.resize(self.samples.len(), false);
+            *sample = if counts { tamed } else { 0.0 };
+        }
+        self.claimed.resize(self.samples.len(), Claim::Free);
         self.predictor.filter(&self.samples, &mut self.residual);
         self.backward.filter(
             &self.residual[..block + self.backward.order()],
@@ -183,13 +203,18 @@ impl Track {
     }
 
     /// Whether each held sample of `range` lies in a detection.
-    pub fn claimed(&self, range: Range<usize>) -> &[bool] {
+    pub fn claimed(&self, range: Range<usize>) -> &[Claim] {
         &self.claimed[self.held(range)]
     }
 
-    pub fn claim(&mut self, range: Range<usize>) {
+    pub fn claim(&mut self, range: Range<usize>, claim: Claim) {
         let range = self.held(range);
-        self.claimed[range].fill(true);
+        for sample in self.claimed[range]
+            .iter_mut()
+            .filter(|sample| **sample == Claim::Free)
+        {
+            *sample = claim;
+        }
     }
 }
 

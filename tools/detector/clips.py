@@ -96,6 +96,23 @@ class Library:
             audio = intended.gated(audio, rate, random)
         return audio, rate
 
+    def lookalike(self, seed: int) -> Clip:
+        """Clean audio of the kinds that are most like clicks and mutes: strikes, and edited speech."""
+        random = np.random.default_rng([1, seed])
+        if seed % 2:
+            audio, rate = self.recording("speech", random)
+            audio = intended.edited(audio[:, :1], rate, random)
+            if random.random() < 0.4:
+                audio = sound.through_codec(audio / max(1, np.abs(audio).max()), rate, random)
+        else:
+            rate = int(random.choice([44_100, 48_000]))
+            audio = intended.struck(rate, CLIP_S * rate, random)
+            audio = audio / np.abs(audio).max() * random.uniform(0.1, 0.9)
+            audio = audio + sound.noise(audio, gain(random.uniform(-95, -60)), random)
+            if random.random() < 0.5:
+                audio = sound.in_a_room(audio, rate, 1, random)
+        return Clip(audio, rate, "intended", [])
+
     def clip(self, seed: int) -> Clip:
         random = np.random.default_rng(seed)
         family = str(random.choice(list(FAMILIES), p=[share for share, _ in FAMILIES.values()]))

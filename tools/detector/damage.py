@@ -1,5 +1,6 @@
 """Damage to learn from: what fills a gap, and where gaps fall."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -125,7 +126,7 @@ def flanked(take: Take) -> Fill:
         first, last = min(before, len(inside) // 3), len(inside) - min(after, len(inside) // 3)
         inside[first:last] = 0
         cuts = (0, first, last, len(inside)) if first > take.samples(2) else (0, len(inside))
-        for a, b in zip(cuts, cuts[1:], strict=False):
+        for a, b in itertools.pairwise(cuts):
             take.replace(start + a, start + b, inside[a:b])
 
     return fill

@@ -10,17 +10,20 @@ from clips import Clip
 from damage import Gap
 from numpy.random import Generator
 from numpy.typing import NDArray
+from sound import single
 
 # How far the detector sees at Lookaheads from 5 ms up; 0 is a file seen whole.
 SIGHTS_MS = (1, 3, 6, 12, 12, 16, 30, 64, 64, 150, 350, 350, 350, 0, 0, 0, 0, 0, 0, 0)
 # What the trees take an unknown feature for.
 UNKNOWN = -1000
 # Of a clip's damage, at most so many proposals count, so that dense damage does not rule.
-MOST_POSITIVES = 80
+MOST_POSITIVES = 40
+# The same for what is none, which a synthetic sound can offer by the thousand.
+MOST_NEGATIVES = 700
 # Blurred damage under this level, in dB of the recording's, is as good as a pause.
 FAINTEST_DB = -32
 # Blurred edges are aimed so many ms wide, since too little costs more than too much.
-SAFETY_MS = 1
+SAFETY_MS = 1.3
 
 Table = NDArray[np.float32]
 
@@ -67,7 +70,7 @@ def label(
 
 def labelled(clip: Clip, rows: Table, sight: int, random: Generator) -> tuple[Table, Table]:
     """The rows that count, and for each its label and margins."""
-    labels = np.tile(np.float32([0, np.nan, np.nan]), (len(rows), 1))
+    labels = np.tile(single([0, np.nan, np.nan]), (len(rows), 1))
     by_channel = [
         [gap for gap in clip.gaps if gap.channel == channel]
         for channel in range(clip.audio.shape[1])
@@ -77,8 +80,11 @@ def labelled(clip: Clip, rows: Table, sight: int, random: Generator) -> tuple[Ta
     ):
         is_damage, before, after = label(clip, by_channel[channel], start, end, start + sight)
         labels[index] = np.nan if is_damage is None else is_damage, before, after
-    positives = random.permutation(np.flatnonzero(labels[:, 0] == 1))
-    labels[positives[MOST_POSITIVES:], 0] = np.nan
+    for value, most in (
+        (1, MOST_POSITIVES),
+        (0, round(MOST_NEGATIVES * max(1, len(clip.audio) / clip.rate / 10))),
+    ):
+        labels[random.permutation(np.flatnonzero(labels[:, 0] == value))[most:], 0] = np.nan
     counts = ~np.isnan(labels[:, 0])
     return rows[counts], labels[counts]
 
@@ -90,7 +96,7 @@ def gather(clips: Iterable[Clip], tool: Path) -> Examples:
         for index, clip in enumerate(clips):
             random = np.random.default_rng(index)
             sight = round(random.choice(SIGHTS_MS) * clip.rate / 1000)
-            header = np.float32([clip.rate, clip.audio.shape[1], len(clip.audio), sight])
+            header = single([clip.rate, clip.audio.shape[1], len(clip.audio), sight])
             process.stdin.write(header.tobytes() + clip.audio.T.astype(np.float32).tobytes())
             process.stdin.flush()
             count, *listed = process.stdout.readline().decode().split()

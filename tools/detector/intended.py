@@ -77,7 +77,7 @@ def mixed(audio: Audio, rate: int, random: Generator) -> Audio:
 def fading(audio: Audio, rate: int, random: Generator) -> Audio:
     bits = int(random.choice([8, 12, 16, 16]))
     fall = np.exp(-np.linspace(0, bits * random.uniform(0.3, 0.75), len(audio)))[:, None]
-    return quantised(single(audio * fall), random, bits, random.integers(2))
+    return quantised(single(audio * fall), random, bits, int(random.integers(2)))
 
 
 def clipped(audio: Audio, rate: int, random: Generator) -> Audio:
@@ -140,6 +140,31 @@ def chip_music(rate: int, frames: int, random: Generator) -> Audio:
             at += duration
     pole = random.choice([0, random.uniform(0.3, 0.9)])
     return single(0.25 * signal.lfilter([1 - pole], [1, -pole], out[:frames]))[:, None]
+
+
+def struck(rate: int, frames: int, random: Generator) -> Audio:
+    """Bars, bells or strings, hit by a hard mallet while earlier notes ring on."""
+    out, time = np.zeros(frames + 2 * rate), np.arange(2 * rate) / rate
+    ratios = np.cumprod([1, *random.uniform(1.3, 2.8, 3)])
+    lowest, decay, hardness = (
+        log_uniform(random, *span) for span in ((150, 2000), (1, 12), (0.05, 3))
+    )
+    knock, at = log_uniform(random, 1e-4, 3e-3), 0
+    while (at := at + round(rate * log_uniform(random, 0.12, 1.2))) < frames:
+        pitches = lowest * 2 ** random.uniform(0, 1.5) * ratios
+        decays = decay * ratios
+        amplitudes = random.uniform(0.1, 1, len(ratios)) * (pitches < 0.45 * rate)
+        # The blow itself rings too, very briefly.
+        pitches, decays = (
+            np.r_[pitches, random.uniform(1000, 12_000, 3)],
+            np.r_[decays, [1 / knock] * 3],
+        )
+        amplitudes = np.r_[amplitudes, hardness * random.uniform(-1, 1, 3)]
+        modes = np.sin(2 * np.pi * pitches[:, None] * time) * np.exp(-decays[:, None] * time)
+        out[at : at + len(time)] += (
+            amplitudes @ modes * np.linspace(random.uniform(0.3, 1), 0, len(time))
+        )
+    return single(out[:frames, None])
 
 
 def tone(rate: int, frames: int, random: Generator) -> Audio:

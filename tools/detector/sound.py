@@ -6,14 +6,14 @@ import math
 import numpy as np
 import soundfile
 from numpy.random import Generator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import signal
 
 # Frames by channels.
 Audio = NDArray[np.float32]
 
 
-def single(audio: NDArray[np.floating]) -> Audio:
+def single(audio: ArrayLike) -> Audio:
     return np.asarray(audio, np.float32)
 
 
@@ -80,7 +80,7 @@ def through_cable(audio: Audio, rate: int, random: Generator) -> Audio:
 def through_converter(audio: Audio, rate: int, random: Generator) -> Audio:
     up, down = ((160, 147), (3, 2), (2, 1))[random.integers(3)]
     back = resampled(resampled(audio, down, up), up, down)[: len(audio)]
-    return quantised(back, random, dither=random.integers(2))
+    return quantised(back, random, dither=int(random.integers(2)))
 
 
 def through_codec(audio: Audio, rate: int, random: Generator) -> Audio:

@@ -16,19 +16,21 @@ import numpy as np
 import soundfile
 from clips import Clip, Library
 from examples import Examples, Table, gather
-from numpy.typing import NDArray
 
 PROJECT = Path(__file__).resolve().parents[2]
 DAMAGED_CLIPS = 5000
+LOOKALIKE_CLIPS = 500
 CLEAN_CLIP_S = 60
 # Each round adds the clean proposals that the last one's trees doubted to a sample of the rest.
-ROUNDS = 3
-SAMPLE_SHARE = 0.04
-DOUBTED_ODDS = -6
+ROUNDS = 2
+SAMPLE_SHARE = 0.03
+DOUBTED_ODDS = -6.5
+# A splice gives one proposal where lost packets give dozens.
+SPLICE_WEIGHT = 3
 # Real audio has far less damage than the clips. This much is taken off the log-odds for that.
 RARITY = 0.5
 # The screen may stop this share of the damage that the judge finds.
-SCREENED_SHARE = 0.002
+SCREENED_SHARE = 0.005
 # `Source`s up to `Copy`, and `Dip`, get margins.
 MARGIN_SOURCES = (0, 1, 2, 6)
 COMMON = {"verbose": -1, "seed": 0, "deterministic": True, "force_col_wise": True, "max_bin": 127}
@@ -66,27 +68,29 @@ def odds(model: lightgbm.Booster, features: Table) -> Table:
     return np.asarray(model.predict(features, raw_score=True), np.float32)
 
 
-def train_judge(examples: Examples) -> tuple[lightgbm.Booster, NDArray[np.bool_]]:
-    """The trees, and the examples that they learned from."""
+def train_judge(examples: Examples) -> lightgbm.Booster:
     features, is_damage = examples.features, examples.is_damage
     is_sampled = np.random.default_rng(0).random(len(features)) < SAMPLE_SHARE
     is_hard = np.zeros_like(is_damage)
+    is_splice = is_damage & (features[:, examples.names.index("glance.length")] == 0)
     for round_number in range(1, ROUNDS + 1):
         chosen = is_damage | is_hard | is_sampled
         weights = np.where(is_damage | is_hard, 1, 1 / SAMPLE_SHARE).astype(np.float32)
+        weights[is_splice] = SPLICE_WEIGHT
         trees = 450 if round_number == ROUNDS else 70
         model = fit(
             JUDGE, trees, features[chosen], is_damage[chosen].astype(np.float32), weights[chosen]
         )
         if round_number < ROUNDS:
-            is_hard |= ~is_damage & (odds(model, features) > DOUBTED_ODDS + 1)
-    return model, chosen
+            is_hard |= ~is_damage & (odds(model, features) > DOUBTED_ODDS)
+    return model
 
 
 def train_screen(examples: Examples, judge: lightgbm.Booster) -> tuple[lightgbm.Booster, float]:
     """Trees over the first features, and the output that a proposal needs to pass."""
     glances = examples.features[:, : sum(name.startswith("glance.") for name in examples.names)]
-    is_found = examples.is_damage.copy()
+    # Equal samples, the first source, are not screened.
+    is_found = examples.is_damage & (glances[:, 0] > 0)
     is_found[is_found] = odds(judge, examples.features[is_found]) > RARITY - 2
     chosen = is_found | (~examples.is_damage & (np.arange(len(glances)) % 6 == 0))
     model = fit(
@@ -105,7 +109,7 @@ def train_margin(examples: Examples, side: int) -> lightgbm.Booster:
     # The root makes the trees exact where the edges are, and rough where they are rough anyway.
     roots = np.sign(margins[chosen]) * np.sqrt(np.abs(margins[chosen]).clip(max=25))
     settings = {"objective": "l2", "num_leaves": 47, "learning_rate": 0.12, "feature_fraction": 0.5}
-    return fit(settings, 100, examples.features[chosen], roots)
+    return fit(settings, 130, examples.features[chosen], roots)
 
 
 def nodes(tree: dict[str, Any], offset: float) -> list[bytes]:
@@ -123,7 +127,7 @@ def save(model: lightgbm.Booster, path: Path, offset: float = 0) -> None:
 
 
 def train(examples: Examples, weights: Path) -> lightgbm.Booster:
-    judge, _ = train_judge(examples)
+    judge = train_judge(examples)
     save(judge, weights / "judge.forest", -RARITY)
     screen, needed = train_screen(examples, judge)
     save(screen, weights / "screen.forest", -needed)
@@ -137,9 +141,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     paths = sorted(parser.parse_args().folder.glob("learn/*/*.wav"))
-    damaged = map(Library(paths).clip, range(DAMAGED_CLIPS))
+    library = Library(paths)
+    damaged = map(library.clip, range(DAMAGED_CLIPS))
+    lookalikes = map(library.lookalike, range(LOOKALIKE_CLIPS))
     tool = PROJECT / "target/release/examples/detector-features"
-    examples = gather(itertools.chain(damaged, clean_clips(paths)), tool)
+    examples = gather(itertools.chain(damaged, lookalikes, clean_clips(paths)), tool)
     train(examples, PROJECT / "src/detect/weights")
 
 

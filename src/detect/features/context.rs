@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Named, Scene};
-use crate::detect::statistics::{db, mean, peak, quantile};
+use crate::detect::statistics::{db, last, mean, peak, quantile};
 use crate::detect::track::{Level, ORDER, Track, average};
 use crate::dsp::dot_f32;
 
@@ -18,11 +18,16 @@ pub struct Surroundings {
     pub features: Named<9>,
     /// The power of the louder frames.
     pub level: f32,
+    /// The middle band and the slope in the quietest frames that are not silent.
+    floors: [f32; 2],
+    /// The loudest power of the last seconds.
+    programme: f32,
 }
 
 /// `rim` is the power just before `start`.
 pub fn past(track: &Track, start: usize, rim: f32) -> Surroundings {
     surroundings(
+        track,
         track.levels_before(start - track.block / 2, PAST),
         track.peak_near(start),
         rim,
@@ -31,6 +36,7 @@ pub fn past(track: &Track, start: usize, rim: f32) -> Surroundings {
 
 pub fn future(track: &Track, end: usize, level: f32) -> Surroundings {
     surroundings(
+        track,
         track.levels_after(end + track.block + 2 * ORDER, FUTURE),
         track.peak_near(end),
         level,
@@ -38,7 +44,7 @@ pub fn future(track: &Track, end: usize, level: f32) -> Surroundings {
 }
 
 /// Whether silence, sudden falls and errors like `own_peak` are a habit of this audio.
-fn surroundings(levels: &[Level], own_peak: f32, reference: f32) -> Surroundings {
+fn surroundings(track: &Track, levels: &[Level], own_peak: f32, reference: f32) -> Surroundings {
     let (mut powers, mut peaks) = (Vec::new(), Vec::new());
     for frame in levels.as_chunks::<FRAME>().0 {
         powers.push(average(frame, |level| level.power));
@@ -68,7 +74,47 @@ fn surroundings(levels: &[Level], own_peak: f32, reference: f32) -> Surroundings
             mean(peaks.iter().map(|&peak| f32::from(peak > own_peak / 8.0))),
         ),
     ];
-    Surroundings { features, level }
+    let floor = |measure: fn(&Level) -> f32| {
+        let frames = levels
+            .as_chunks::<FRAME>()
+            .0
+            .iter()
+            .map(|frame| average(frame, measure));
+        quantile(
+            &mut frames.filter(|&power| power > 0.0).collect::<Vec<_>>(),
+            0.05,
+        )
+    };
+    Surroundings {
+        features,
+        level,
+        floors: [floor(|level| level.mid), floor(|level| level.slope)],
+        programme: track.programme,
+    }
+}
+
+/// Where a span and its `rims` stand between the noise floor and the programme. A mute falls from
+/// the programme through the floor; a pause stops at the floor, and a gate starts there.
+pub fn range(track: &Track, span: Range<usize>, rims: [Level; 2], past: &Surroundings) -> Named<8> {
+    let levels = last(track.levels(span), FUTURE);
+    let core = &levels[levels.len() / 4..levels.len() - levels.len() / 4];
+    let ([start, end], programme) = (rims, past.programme.max(track.programme));
+    [
+        ("start", db(start.power, programme)),
+        ("end", db(end.power, programme)),
+        ("louder_rim", db(start.power.max(end.power), programme)),
+        ("core", db(average(core, |level| level.mid), programme)),
+        ("start_over_floor", db(start.mid, past.floors[0])),
+        ("end_over_floor", db(end.mid, past.floors[0])),
+        (
+            "core_over_floor",
+            db(average(core, |level| level.mid), past.floors[0]),
+        ),
+        (
+            "core_slope_over_floor",
+            db(average(core, |level| level.slope), past.floors[1]),
+        ),
+    ]
 }
 
 /// The least and the greatest of a measure over the other channels.

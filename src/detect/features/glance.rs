@@ -12,7 +12,7 @@ const SIDE: usize = 60;
 
 pub fn glance(track: &Track, proposal: &Proposal) -> Named<24> {
     let (block, pattern) = (track.block, proposal.pattern);
-    let span = proposal.start..proposal.end.unwrap_or(track.now());
+    let span = proposal.extent(track.now());
     let before = track.levels_before(span.start - block / 2, SIDE);
     let after = track.levels_after(span.end + 2 * ORDER, SIDE);
     let first = |count: usize| &after[..count.min(after.len())];

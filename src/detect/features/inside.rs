@@ -20,7 +20,7 @@ pub fn describe(
     level: f32,
 ) -> Named<18> {
     let (block, pattern) = (track.block, proposal.pattern);
-    let span = proposal.start..proposal.end.unwrap_or(track.now());
+    let span = proposal.extent(track.now());
     let levels = last(track.levels(span.clone()), LONGEST);
     // Coding and filters blur the outer blocks.
     let core = &levels[levels.len() / 4..levels.len() - levels.len() / 4];

@@ -12,7 +12,7 @@ pub use glance::glance;
 pub use neighbours::{Neighbours, Trace};
 
 use super::propose::Proposal;
-use super::track::Track;
+use super::track::{Level, Track};
 use edge::Edge;
 
 /// Some features, by name.
@@ -66,7 +66,7 @@ pub struct Opening {
 impl Opening {
     pub fn new(scene: Scene, proposal: &Proposal) -> Self {
         let track = scene.track();
-        let span = proposal.start..proposal.end.unwrap_or(track.now());
+        let span = proposal.extent(track.now());
         let edge = Edge::at_start(track, span.clone());
         Self {
             past: context::past(track, span.start, edge.rim.power),
@@ -83,11 +83,11 @@ pub fn describe(
     neighbours: &Neighbours,
 ) -> Features {
     let track = scene.track();
-    let span = proposal.start..proposal.end.unwrap_or(track.now());
+    let span = proposal.extent(track.now());
     let (start, level) = (&opening.edge, opening.past.level);
     let end = proposal.end.map(|_| Edge::at_end(track, span.clone()));
     let mut features = Features {
-        values: Vec::with_capacity(224),
+        values: Vec::with_capacity(256),
         #[cfg(any(test, feature = "training"))]
         names: Vec::new(),
     };
@@ -99,6 +99,16 @@ pub fn describe(
     features.add(
         "inside",
         &inside::describe(track, proposal, start, end.as_ref(), level),
+    );
+    let nothing = Level {
+        power: f32::NAN,
+        mid: f32::NAN,
+        ..Level::default()
+    };
+    let rims = [start.rim, end.as_ref().map_or(nothing, |end| end.rim)];
+    features.add(
+        "range",
+        &context::range(track, span.clone(), rims, &opening.past),
     );
     features.add("past", &opening.past.features);
     features.add("future", &context::future(track, span.end, level).features);

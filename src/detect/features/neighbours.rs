@@ -1,4 +1,4 @@
-//! The other suspects nearby, whatever became of them. Lost packets share a length or a grid and
+//! The other candidates nearby, whatever became of them. Lost packets share a length or a grid and
 //! cut into sound at random; rests and samples fade, and start alike each time.
 
 use std::collections::VecDeque;
@@ -9,13 +9,13 @@ use crate::detect::propose::{Proposal, Source};
 use crate::detect::statistics::{db, last, mean, power};
 use crate::detect::track::{ORDER, Track, average};
 
-/// So many suspects of each source are remembered, for so many blocks.
+/// So many candidates of each source are remembered, for so many blocks.
 const MOST: usize = 24;
 const MEMORY: usize = 10_000;
 /// The blocks beside an edge that give its level.
 const BESIDE: usize = 4;
 
-/// A suspect in brief.
+/// A candidate in brief.
 #[derive(Clone, Copy, Default)]
 pub struct Trace {
     start: usize,
@@ -32,7 +32,7 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// How many blocks after a suspect's end its trace can be completed.
+    /// How many blocks after a candidate's end its trace can be completed.
     pub const DELAY: usize = BESIDE + 2;
 
     pub fn open(track: &Track, span: &Proposal) -> Self {
@@ -74,7 +74,7 @@ pub struct Neighbours {
 }
 
 impl Neighbours {
-    /// Remembers a suspect that ended [`Trace::DELAY`] blocks ago.
+    /// Remembers a candidate that ended [`Trace::DELAY`] blocks ago.
     pub fn add(&mut self, track: &Track, source: Source, trace: Trace, end: usize) {
         let traces = &mut self.by_source[source as usize];
         if traces.len() == MOST {

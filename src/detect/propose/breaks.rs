@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Proposal, Source, Suspect, Trail};
+use super::{Candidate, Follower, Proposal, Source};
 use crate::detect::predictor::Predictor;
 use crate::detect::statistics::{changes, mean, part, peak, power, quantile, squares};
 use crate::detect::track::{Level, ORDER, Track, average};
@@ -28,7 +28,7 @@ pub struct Break {
 }
 
 #[inline(always)]
-pub fn raise(track: &Track) -> Option<Suspect> {
+pub fn raise(track: &Track) -> Option<Candidate> {
     let (newest, before) = track.newest(RECORD_BLOCKS + 1).split_last()?;
     let recent = &before[RECORD_BLOCKS - 3..];
     let threshold = bar(before, recent);
@@ -46,9 +46,9 @@ pub fn raise(track: &Track) -> Option<Suspect> {
     let errors = found.errors(track, alarm - 2..alarm + ORDER);
     let usual = average(recent, |level| level.error);
     let start = onset(&errors, OUTLIER * usual).map_or(top, |index| alarm - 2 + index);
-    Some(Suspect {
+    Some(Candidate {
         span: Proposal::new(Source::Break, start, None),
-        trail: Trail::Break(found),
+        follower: Follower::Break(found),
     })
 }
 
@@ -58,6 +58,14 @@ fn bar(side: &[Level], nearest: &[Level]) -> f32 {
     let usual = average(nearest, |level| level.two_sided);
     let record = RECORD * peak(side.iter().map(|level| level.two_sided_peak));
     record.max(OUTLIER * usual).min(GLARING * usual)
+}
+
+/// Whether the errors at `position` stand out from those just before it.
+pub fn breaks_at(track: &Track, position: usize) -> bool {
+    let usual = average(track.levels_before(position - track.block, 4), |level| {
+        level.two_sided
+    });
+    track.peak_near(position) > OUTLIER * usual
 }
 
 /// The first of `errors` that belongs to a break, which may be far from its largest.

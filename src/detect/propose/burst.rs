@@ -1,6 +1,6 @@
 //! Noise that starts and stops at once.
 
-use super::{Progress, Proposal, Source, Suspect, Trail};
+use super::{Candidate, Follower, Progress, Proposal, Source};
 use crate::detect::statistics::{changes, peak};
 use crate::detect::track::{Track, average};
 
@@ -53,7 +53,7 @@ impl Burst {
 }
 
 #[inline(always)]
-pub fn raise(track: &Track) -> Option<Suspect> {
+pub fn raise(track: &Track) -> Option<Candidate> {
     let (newest, before) = track.newest(13).split_last()?;
     let outside = average(&before[8..], |level| level.slope);
     if newest.slope <= STEP * outside
@@ -64,9 +64,9 @@ pub fn raise(track: &Track) -> Option<Suspect> {
     let first = track.now() - track.block - track.block / 2;
     let is_wild = |step| step > (16.0 * outside).min(newest.slope);
     let good = changes(track.samples(first - 1..track.now()), 1).position(is_wild)?;
-    Some(Suspect {
+    Some(Candidate {
         span: Proposal::new(Source::Burst, first + good, None),
-        trail: Trail::Burst(Burst {
+        follower: Follower::Burst(Burst {
             outside,
             total: newest.slope,
             blocks: 1,

@@ -1,7 +1,7 @@
 //! Audio that repeats earlier audio: exactly, found by hashing, or nearly, found by probing.
 
 use super::breaks::Break;
-use super::{Pattern, Progress, Proposal, Source, Suspect, Trail};
+use super::{Candidate, Follower, Pattern, Progress, Proposal, Source};
 use crate::detect::statistics::{changes, peak, power, square, squares, sum};
 use crate::detect::track::Track;
 use crate::dsp::dot_f32;
@@ -104,7 +104,7 @@ impl Default for Scan {
 
 impl Scan {
     #[inline(always)]
-    pub fn raise(&mut self, track: &Track, raised: &mut Vec<Suspect>) {
+    pub fn raise(&mut self, track: &Track, raised: &mut Vec<Candidate>) {
         if track.newest(1)[0].slope == 0.0 {
             return;
         }
@@ -117,7 +117,7 @@ impl Scan {
     }
 
     #[inline(always)]
-    fn look_up(&mut self, track: &Track) -> Option<Suspect> {
+    fn look_up(&mut self, track: &Track) -> Option<Candidate> {
         let first = track.now() - track.block;
         let around = track.samples(first - 2..track.now());
         self.hashes.clear();
@@ -147,7 +147,7 @@ impl Scan {
     }
 }
 
-fn exact(track: &Track, end: usize, lag: usize) -> Option<Suspect> {
+fn exact(track: &Track, end: usize, lag: usize) -> Option<Candidate> {
     let samples = track.samples(end - MATCHED..end);
     let pattern = Pattern {
         lag,
@@ -161,8 +161,8 @@ fn exact(track: &Track, end: usize, lag: usize) -> Option<Suspect> {
         .flatten()
 }
 
-/// The suspect for a copy that holds just before `position`, if it started lately.
-fn trace_back(track: &Track, pattern: Pattern, position: usize, power: f32) -> Option<Suspect> {
+/// The candidate for a copy that holds just before `position`, if it started lately.
+fn trace_back(track: &Track, pattern: Pattern, position: usize, power: f32) -> Option<Candidate> {
     let repeat = Repeat {
         next: position,
         // Five standard deviations.
@@ -179,18 +179,18 @@ fn trace_back(track: &Track, pattern: Pattern, position: usize, power: f32) -> O
             .position(|differs| differs)
             .map(|length| end - length)
     })?;
-    Some(Suspect {
+    Some(Candidate {
         span: Proposal {
             pattern,
             ..Proposal::new(Source::Copy, start, None)
         },
-        trail: Trail::Copy(repeat),
+        follower: Follower::Copy(repeat),
     })
 }
 
 /// Seeks the newest blocks in the recent past, at any gain.
 #[inline(always)]
-fn probe(track: &Track) -> Option<Suspect> {
+fn probe(track: &Track) -> Option<Candidate> {
     let (block, now) = (track.block, track.now());
     // A copy lasts as long as its lag, so every other probe will do for the longer lags.
     let is_wide = (now / block).is_multiple_of(2 * PROBE_STEP);
@@ -237,7 +237,7 @@ fn probe(track: &Track) -> Option<Suspect> {
         return None;
     }
     trace_back(track, pattern, now, probe_power)
-        .filter(|suspect| suspect.span.start <= first + block)
+        .filter(|candidate| candidate.span.start <= first + block)
 }
 
 /// How well `range` repeats the audio `lag` earlier, and its power.

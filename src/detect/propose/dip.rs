@@ -1,7 +1,7 @@
 //! Levels that fall and return.
 
 use super::breaks::lull;
-use super::{Progress, Proposal, Source, Suspect, Trail};
+use super::{Candidate, Follower, Progress, Proposal, Source};
 use crate::detect::statistics::peak;
 use crate::detect::track::{Level, Track, average};
 
@@ -74,7 +74,7 @@ pub struct Scan {
 
 impl Scan {
     #[inline(always)]
-    pub fn raise(&mut self, track: &Track, raised: &mut Vec<Suspect>) {
+    pub fn raise(&mut self, track: &Track, raised: &mut Vec<Candidate>) {
         let (before, inside) = track.newest(RIM + SHORTEST).split_at(RIM);
         for (measure, falling) in MEASURES.into_iter().zip(&mut self.falling) {
             let (rim, floor) = (average(before, measure), average(inside, measure));
@@ -87,9 +87,9 @@ impl Scan {
                 let inner =
                     track.now() - (quiet.map_or(SHORTEST, |(count, _)| count) - 1) * track.block;
                 let start = lull(track, inner, false, 4).unwrap_or(inner - 2 * track.block);
-                raised.push(Suspect {
+                raised.push(Candidate {
                     span: Proposal::new(Source::Dip, start, None),
-                    trail: Trail::Dip(Dip {
+                    follower: Follower::Dip(Dip {
                         measure,
                         rim,
                         floor,

@@ -1,6 +1,6 @@
 //! Runs of equal samples, and of samples near zero.
 
-use super::{Progress, Proposal, Source, Suspect, Trail};
+use super::{Candidate, Follower, Progress, Proposal, Source};
 use crate::detect::statistics::{peak, square, squares};
 use crate::detect::track::{ORDER, Track, average};
 
@@ -78,7 +78,7 @@ pub struct Scan {
 
 impl Scan {
     #[inline(always)]
-    pub fn raise(&mut self, track: &Track, raised: &mut Vec<Suspect>) {
+    pub fn raise(&mut self, track: &Track, raised: &mut Vec<Candidate>) {
         let first = track.now() - track.block;
         let around = track.samples(first - 1..track.now());
         let (before, samples) = (&around[..track.block], &around[1..]);
@@ -98,7 +98,7 @@ impl Scan {
         track: &Track,
         first: usize,
         around: &[f32],
-        raised: &mut Vec<Suspect>,
+        raised: &mut Vec<Candidate>,
     ) {
         let usual_error = average(&track.newest(4)[..3], |level| level.error);
         let needed_run = |usual: f32| ((RUN_RATIO * usual) as usize).min(LONG_RUN * track.block);
@@ -139,7 +139,7 @@ impl Scan {
                 }
             }
             if self.is_raised {
-                raised.push(suspect(span, 0.0));
+                raised.push(candidate(span, 0.0));
             }
         }
     }
@@ -165,7 +165,7 @@ impl Scan {
         track: &Track,
         first: usize,
         samples: &[f32],
-        raised: &mut Vec<Suspect>,
+        raised: &mut Vec<Candidate>,
     ) {
         let needed = (2 * track.block / 3).max(8);
         if self.faint < needed {
@@ -205,18 +205,18 @@ impl Scan {
                 .take_while(|sample| sample.abs() <= tolerance)
                 .count();
             let span = Proposal::new(Source::Faint, end - needed / 2 - length, None);
-            raised.push(suspect(span, tolerance));
+            raised.push(candidate(span, tolerance));
         }
     }
 }
 
-fn suspect(span: Proposal, tolerance: f32) -> Suspect {
-    let trail = Trail::Flat(Flat {
+fn candidate(span: Proposal, tolerance: f32) -> Candidate {
+    let follower = Follower::Flat(Flat {
         next: span.start,
         tolerance,
         interruptions: 0,
     });
-    Suspect { span, trail }
+    Candidate { span, follower }
 }
 
 /// Whether the sample at `position` follows from those before it.

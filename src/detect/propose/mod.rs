@@ -1,6 +1,6 @@
 //! Proposes spans that may be damage, generously: the numbers here only bound the judge's work.
 //!
-//! The scan raises a [`Suspect`] where damage may start, and follows it to its end. When it is due,
+//! The scan raises a [`Candidate`] where damage may start, and follows it to its end. When it is due,
 //! it gives its [`Proposal`]s.
 
 mod breaks;
@@ -8,6 +8,8 @@ mod burst;
 mod copy;
 mod dip;
 mod flat;
+
+pub use breaks::breaks_at;
 
 use super::track::Track;
 
@@ -58,6 +60,11 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    /// Its samples so far.
+    pub fn extent(&self, now: usize) -> std::ops::Range<usize> {
+        self.start..self.end.unwrap_or(now)
+    }
+
     fn new(source: Source, start: usize, end: Option<usize>) -> Self {
         Self {
             source,
@@ -68,8 +75,8 @@ impl Proposal {
     }
 }
 
-/// What it takes to follow a suspect.
-enum Trail {
+/// What it takes to follow a candidate.
+enum Follower {
     Flat(flat::Flat),
     Dip(dip::Dip),
     Copy(copy::Repeat),
@@ -77,7 +84,7 @@ enum Trail {
     Break(breaks::Break),
 }
 
-/// What following a suspect through the newest block showed.
+/// What following a candidate through the newest block showed.
 enum Progress {
     GoesOn,
     Ends(usize),
@@ -85,22 +92,22 @@ enum Progress {
     Fizzles,
 }
 
-pub struct Suspect {
+pub struct Candidate {
     pub span: Proposal,
-    trail: Trail,
+    follower: Follower,
 }
 
-impl Suspect {
+impl Candidate {
     /// Follows it through the newest block. Returns whether it is still worth judging.
     pub fn follow(&mut self, track: &Track) -> bool {
         let span = &mut self.span;
-        let progress = match &mut self.trail {
+        let progress = match &mut self.follower {
             _ if span.end.is_some() => return true,
-            Trail::Flat(flat) => flat.follow(track, span),
-            Trail::Dip(dip) => dip.follow(track, span),
-            Trail::Copy(copy) => copy.follow(track, span),
-            Trail::Burst(burst) => burst.follow(track, span),
-            Trail::Break(_) => Progress::Ends(span.start),
+            Follower::Flat(flat) => flat.follow(track, span),
+            Follower::Dip(dip) => dip.follow(track, span),
+            Follower::Copy(copy) => copy.follow(track, span),
+            Follower::Burst(burst) => burst.follow(track, span),
+            Follower::Break(_) => Progress::Ends(span.start),
         };
         match progress {
             Progress::GoesOn => {}
@@ -112,7 +119,8 @@ impl Suspect {
 
     /// Takes in `next`, if the two are parts of one gap.
     pub fn absorb(&mut self, next: &Self) -> bool {
-        let (Trail::Flat(flat), Trail::Flat(sequel)) = (&mut self.trail, &next.trail) else {
+        let (Follower::Flat(flat), Follower::Flat(sequel)) = (&mut self.follower, &next.follower)
+        else {
             return false;
         };
         let absorbs = flat.absorb(&self.span, sequel, &next.span);
@@ -124,16 +132,16 @@ impl Suspect {
 
     /// The spans to judge, given all that has arrived; the likeliest to be exact first.
     pub fn proposals(&self, track: &Track) -> Vec<Proposal> {
-        match &self.trail {
-            Trail::Flat(_) | Trail::Burst(_) => vec![self.span],
-            Trail::Dip(dip) => dip.proposal(track, self.span).into_iter().collect(),
-            Trail::Copy(copy) => copy.proposals(track, self.span),
-            Trail::Break(found) => found.proposals(track, self.span.start),
+        match &self.follower {
+            Follower::Flat(_) | Follower::Burst(_) => vec![self.span],
+            Follower::Dip(dip) => dip.proposal(track, self.span).into_iter().collect(),
+            Follower::Copy(copy) => copy.proposals(track, self.span),
+            Follower::Break(found) => found.proposals(track, self.span.start),
         }
     }
 }
 
-/// Watches one channel for suspects.
+/// Watches one channel for candidates.
 #[derive(Default)]
 pub struct Scan {
     flats: flat::Scan,
@@ -142,16 +150,16 @@ pub struct Scan {
 }
 
 impl Scan {
-    /// The suspects that show in the newest block, followed to its end.
+    /// The candidates that show in the newest block, followed to its end.
     #[inline(always)]
-    pub fn raise(&mut self, track: &Track) -> Vec<Suspect> {
+    pub fn raise(&mut self, track: &Track) -> Vec<Candidate> {
         let mut raised = Vec::new();
         self.flats.raise(track, &mut raised);
         self.dips.raise(track, &mut raised);
         self.copies.raise(track, &mut raised);
         raised.extend(burst::raise(track));
         raised.extend(breaks::raise(track));
-        raised.retain_mut(|suspect| suspect.follow(track));
+        raised.retain_mut(|candidate| candidate.follow(track));
         raised
     }
 

@@ -3,13 +3,13 @@
 use std::io;
 use std::ops::Range;
 
-use super::pool::Evidence;
+use super::pool::{Evidence, Fault};
 use crate::detect::join::{self, LEAST_EDIT};
-use crate::dsp::SampleRate;
+use crate::dsp::{SampleRate, add_scaled};
 use crate::stream::{Format, Gap, Kind, Position, Recording};
 
 /// So many samples on each side of a splice are not trusted, as its place is not exact.
-const GUARD: i64 = 6;
+const GUARD: i64 = 4;
 /// Damage no longer than this may be a splice that was taken for something else.
 const SHORT_MS: f32 = 3.0;
 /// The longest loss that is sought, in samples and in time: whichever is more.
@@ -19,9 +19,12 @@ const LONGEST_LOSS_MS: f32 = 25.0;
 const MOST_KEPT: usize = 3;
 /// How much audio a blurred gap may hide at its edges.
 const MOST_BLURRED_MS: f32 = 12.0;
-/// Models whose evidence is averaged: the span of each and the audio on each side that it learns
-/// from, in ms. Speech changes too fast for the long one, and chords are too dense for the short.
-const MODELS_MS: [(f32, f32); 3] = [(2.0, 15.0), (12.0, 45.0), (24.0, 180.0)];
+/// The span of each model and the audio on each side that it learns from, in ms, and how far its
+/// evidence on a length is trusted. Speech changes too fast for the long ones, which are also too
+/// sure of themselves; chords are too dense for the short one.
+const MODELS: [(f32, f32, f32); 3] = [(3.0, 20.0, 0.45), (12.0, 40.0, 0.15), (24.0, 120.0, 0.075)];
+/// Audio that is so many nats likelier to carry on as it is than to start afresh has no splice.
+const CARRIES_ON: f32 = 3.0;
 /// The most coefficients, and channels: the loudest.
 const HIGHEST_ORDER: usize = 1100;
 const MOST_CHANNELS: usize = 2;
@@ -34,6 +37,8 @@ pub struct Joint {
     pub is_exact: bool,
     /// Whether samples may be missing here.
     is_short: bool,
+    /// Whether the detector holds that to be likelier than not.
+    is_splice: bool,
     /// The channels that are damaged, as bits.
     channels: u64,
 }
@@ -57,6 +62,7 @@ impl Joint {
                     false => kept.span.start..next.span.end.max(kept.span.end),
                 };
                 kept.is_short &= next.is_short;
+                kept.is_splice |= next.is_splice;
                 kept.channels |= next.channels;
             }
             overlaps
@@ -85,6 +91,7 @@ impl Joint {
                 _ => gap.start - GUARD..gap.end + GUARD,
             },
             is_exact,
+            is_splice: kind == Some(Kind::Splice) && gap.origin.confidence() >= 0.5,
             is_short: !is_exact && gap.samples() <= short,
             channels: gap
                 .channels
@@ -104,17 +111,17 @@ impl Joint {
         let length = (self.span.end - self.span.start) as usize;
         let (models, most) = match (self.is_short, self.is_exact) {
             (true, _) => (
-                &MODELS_MS[..],
+                &MODELS[..],
                 length + LONGEST_LOSS.max(rate.samples(LONGEST_LOSS_MS)),
             ),
-            (_, true) => (&MODELS_MS[..2], MOST_KEPT),
-            _ => (&MODELS_MS[..2], rate.samples(MOST_BLURRED_MS).min(length)),
+            (_, true) => (&MODELS[..1], MOST_KEPT),
+            _ => (&MODELS[..1], rate.samples(MOST_BLURRED_MS).min(length)),
         };
         let reach = rate.samples(models[models.len() - 1].1) as i64;
         let before = intact.start.max(self.span.start - reach)..self.span.start;
         let after = self.span.end..intact.end.min(self.span.end + reach);
         if (before.end - before.start).min(after.end - after.start)
-            < rate.samples(MODELS_MS[0].1) as i64
+            < rate.samples(MODELS[0].1) as i64
         {
             return Ok(Evidence::default());
         }
@@ -139,37 +146,48 @@ impl Joint {
         }
         sides.truncate(MOST_CHANNELS);
 
-        let mut nats = vec![0.0; most + 1];
-        // Channels may be copies of each other, so their evidence does not add up either.
-        let weight = 1.0 / (sides.len() * models.len()) as f32;
-        for (_, _, (before, after)) in &sides {
-            for &(order_ms, side_ms) in models {
-                let (order, side) = (
-                    rate.samples(order_ms).min(HIGHEST_ORDER),
-                    rate.samples(side_ms),
-                );
+        let evidence = |&(order_ms, side_ms, _): &(f32, f32, f32)| {
+            let (order, side) = (
+                rate.samples(order_ms).min(HIGHEST_ORDER),
+                rate.samples(side_ms),
+            );
+            let mut nats = vec![0.0; most + 1];
+            for (_, _, (before, after)) in &sides {
                 let (before, after) = (
                     &before[before.len().saturating_sub(side)..],
                     &after[..side.min(after.len())],
                 );
-                for (sum, value) in nats
-                    .iter_mut()
-                    .zip(join::evidence(before, after, order, most))
-                {
-                    *sum += weight * value;
-                }
+                // Channels may be copies of each other, so their evidence does not add up.
+                add_scaled(
+                    &mut nats,
+                    1.0 / sides.len() as f32,
+                    &join::evidence(before, after, order, most),
+                );
             }
-        }
+            nats
+        };
+        let mut nats = evidence(&models[0]);
         // Beyond what was computed, a loss leaves the sides unrelated, except in a steady tone.
         let unchanged = match nats.get(length) {
-            Some(&nats) => nats,
+            Some(&nats) if nats > CARRIES_ON => return Ok(Evidence::default()),
             None if self.is_steady(audio, sides[0].1, reach)? => return Ok(Evidence::default()),
-            None => 0.0,
+            nats => nats.map_or(0.0, |nats| nats.max(0.0)),
+        };
+        let trust = if self.is_short { models[0].2 } else { 1.0 };
+        nats.iter_mut()
+            .for_each(|nats| *nats = trust * (*nats - unchanged));
+        for model in &models[1..] {
+            add_scaled(&mut nats, model.2, &evidence(model));
+        }
+        let fault = match (self.is_exact, self.is_short && self.is_splice) {
+            (true, _) => Fault::Exact,
+            (_, true) => Fault::Splice,
+            _ => Fault::Other,
         };
         Ok(Evidence {
+            fault,
             first_change: -(length as i64),
-            is_exact: self.is_exact,
-            nats: nats.iter().map(|nats| nats - unchanged.max(0.0)).collect(),
+            nats,
         })
     }
 

@@ -13,8 +13,6 @@ const ANY_SIZE_ODDS: f64 = 2e-5;
 const KEPT_ODDS: f64 = 0.02;
 /// Sizes that drivers use are so many times as likely as others.
 const BUFFER_ODDS: f64 = 100.0;
-/// The odds that a joint shares the change that the others prove.
-const SHARED_ODDS: f64 = 100.0;
 /// The chance that a joint has nothing to do with the others.
 const UNRELATED: f64 = 0.1;
 /// The probability that a change needs.
@@ -22,32 +20,80 @@ const CERTAIN: f64 = 0.85;
 /// No joint counts for more nats than this, or its weight would overflow.
 const MOST_NATS: f32 = 200.0;
 
+/// What a joint is taken for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Fault {
+    /// Silence or a repeat with exact edges.
+    Exact,
+    /// A splice that the detector is sure of.
+    Splice,
+    #[default]
+    Other,
+}
+
 /// How well each change of length fits one joint.
 #[derive(Default)]
 pub struct Evidence {
+    pub fault: Fault,
     /// The samples that the first entry adds; each later one adds one more.
     pub first_change: i64,
-    pub is_exact: bool,
     /// Against leaving the timing alone.
     pub nats: Vec<f32>,
 }
 
+struct Change {
+    samples: i64,
+    /// Beforehand.
+    odds: f64,
+    /// The likelihood ratio, and the same as it counts between joints.
+    ratio: f64,
+    shared_ratio: f64,
+}
+
 impl Evidence {
-    /// Each possible change, its odds beforehand, and its likelihood ratio.
-    fn changes(&self) -> impl Iterator<Item = (i64, f64, f64)> {
+    fn changes(&self) -> Vec<Change> {
         // Scaling keeps the order of lengths that all fit far better than none.
         let scale = MOST_NATS / self.nats.iter().copied().fold(MOST_NATS, f32::max);
         let all = (self.first_change..)
             .zip(&self.nats)
-            .map(move |(change, nats)| {
-                let odds = match self.is_exact {
-                    true => EXACT_ODDS * KEPT_ODDS.powi((change - self.first_change) as i32),
-                    false if is_buffer_size(change.unsigned_abs()) => ANY_SIZE_ODDS * BUFFER_ODDS,
-                    false => ANY_SIZE_ODDS,
+            .map(|(samples, nats)| {
+                let odds = match self.fault {
+                    Fault::Exact => {
+                        EXACT_ODDS * KEPT_ODDS.powi((samples - self.first_change) as i32)
+                    }
+                    _ if is_buffer_size(samples.unsigned_abs()) => ANY_SIZE_ODDS * BUFFER_ODDS,
+                    _ => ANY_SIZE_ODDS,
                 };
-                (change, odds, f64::from(scale * nats).exp())
+                let ratio = f64::from((scale * nats).max(-MOST_NATS)).exp();
+                Change {
+                    samples,
+                    odds,
+                    ratio,
+                    shared_ratio: ratio,
+                }
             });
-        all.filter(|(change, ..)| change.unsigned_abs() >= LEAST_EDIT as u64)
+        let mut changes: Vec<_> = all
+            .filter(|change| change.samples.unsigned_abs() >= LEAST_EDIT as u64)
+            .collect();
+        if self.fault == Fault::Splice {
+            // Something is missing here, so all that counts is which length fits best.
+            let mean =
+                changes.iter().map(|change| change.ratio).sum::<f64>() / changes.len() as f64;
+            changes
+                .iter_mut()
+                .for_each(|change| change.shared_ratio /= mean);
+        }
+        changes
+    }
+
+    /// The odds that it shares a change that the others prove.
+    fn shared_odds(&self) -> f64 {
+        match self.fault {
+            Fault::Splice => 1000.0,
+            Fault::Exact => 100.0,
+            // It must show as much by itself.
+            Fault::Other => 1.0,
+        }
     }
 }
 
@@ -59,33 +105,32 @@ fn is_buffer_size(samples: u64) -> bool {
 }
 
 /// What one joint adds to the log-odds that the recording's faults have a size.
-fn support(ratio: f64) -> f64 {
-    (UNRELATED + (1.0 - UNRELATED) * ratio).ln()
+fn support(change: &Change) -> f64 {
+    (UNRELATED + (1.0 - UNRELATED) * change.shared_ratio).ln()
 }
 
 /// For each joint the samples that are missing there, or too many if negative, if that is certain.
 pub fn decide(joints: &[Evidence]) -> Vec<Option<i64>> {
     let mut totals: HashMap<i64, f64> = HashMap::new();
-    for (change, _, ratio) in joints.iter().flat_map(Evidence::changes) {
-        *totals.entry(change).or_default() += support(ratio);
+    for change in joints.iter().flat_map(Evidence::changes) {
+        *totals.entry(change.samples).or_default() += support(&change);
     }
     let decide_one = |joint: &Evidence| {
-        let others =
-            |&(change, odds, ratio): &(i64, f64, f64)| odds.ln() + totals[&change] - support(ratio);
-        let changes: Vec<_> = joint.changes().collect();
+        let others = |change: &Change| totals[&change.samples] - support(change);
+        let changes = joint.changes();
         let highest = changes.iter().map(others).fold(0.0, f64::max);
-        let share = |change: &(i64, f64, f64)| (others(change) - highest).exp();
+        let share = |change: &Change| change.odds * (others(change) - highest).exp();
         let whole = (-highest).exp() + changes.iter().map(share).sum::<f64>();
-        let weight = |change: &(i64, f64, f64)| {
+        let weight = |change: &Change| {
             // What is shared must not be the odds beforehand, counted again.
-            let is_supported = others(change) > change.1.ln() + 1.0;
-            change.2 * (change.1 + f64::from(is_supported) * SHARED_ODDS * share(change) / whole)
+            let shared = f64::from(others(change) > 1.0) * share(change) / whole;
+            change.odds * change.ratio + joint.shared_odds() * shared * change.shared_ratio
         };
         let total = 1.0 + changes.iter().map(weight).sum::<f64>();
-        changes
+        let certain = changes
             .iter()
-            .find(|change| weight(change) > CERTAIN * total)
-            .map(|change| change.0)
+            .find(|change| weight(change) > CERTAIN * total);
+        certain.map(|change| change.samples)
     };
     joints.iter().map(decide_one).collect()
 }

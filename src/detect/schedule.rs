@@ -1,13 +1,14 @@
-//! Takes each channel's suspects from the scan to a verdict, in time, and reports each sample once.
+//! Takes each channel's candidates from the scan to a verdict, in time, and reports each sample once.
 
 use std::ops::Range;
 
-use super::case::{Case, Ongoing, Stage, is_explained};
+use super::damage::{Damage, runs};
 use super::features::{Neighbours, Scene};
-use super::propose::{Proposal, Scan, Source};
+use super::pending::{Ongoing, Pending, Stage, is_explained};
+use super::propose::{Proposal, Scan, Source, breaks_at};
 use super::statistics::vectorised;
-use super::track::Track;
-use super::verdict::{Verdict, runs};
+use super::track::{Claim, Track};
+use super::verdict::Verdict;
 use super::{Detection, Kind};
 use crate::dsp::SampleRate;
 
@@ -16,16 +17,19 @@ const SHARED_ODDS: f32 = 4.0;
 /// The blocks by which the edges of a shared gap may differ.
 const SHARED_SLACK: usize = 3;
 
+/// The most blocks of a soft gap that are reported before its end has been judged.
+const LONGEST_UNSEEN: usize = 500;
+
 #[derive(Default)]
 struct Channel {
     scan: Scan,
-    cases: Vec<Case>,
+    queue: Vec<Pending>,
     neighbours: Neighbours,
     /// Where the NaN or infinity that the last block ended in started.
     non_finite: Option<usize>,
 }
 
-pub struct Docket {
+pub struct Schedule {
     tracks: Vec<Track>,
     channels: Vec<Channel>,
     pub sight: usize,
@@ -39,7 +43,7 @@ pub struct Docket {
     pub judged: Option<Vec<(usize, Verdict)>>,
 }
 
-impl Docket {
+impl Schedule {
     pub fn new(rate: SampleRate, channels: usize, sight: usize) -> Self {
         Self {
             tracks: (0..channels).map(|_| Track::new(rate)).collect(),
@@ -61,12 +65,12 @@ impl Docket {
         self.tracks[0].now()
     }
 
-    /// The samples until a suspect that has been raised can lead to a report.
+    /// The samples until a candidate that has been raised can lead to a report.
     pub fn until_due(&self) -> usize {
-        let cases = self.channels.iter().flat_map(|channel| &channel.cases);
-        let dues = cases.map(|case| match case.stage {
+        let queue = self.channels.iter().flat_map(|channel| &channel.queue);
+        let dues = queue.map(|pending| match pending.stage {
             Stage::Believed(_) => 0,
-            _ => case.due(self.sight, self.block()),
+            _ => pending.due(self.sight, self.block()),
         });
         dues.min().unwrap_or(usize::MAX).saturating_sub(self.now())
     }
@@ -81,8 +85,8 @@ impl Docket {
         }
         let (now, block) = (self.now(), self.block());
         for channel in 0..self.channels.len() {
-            for index in 0..self.channels[channel].cases.len() {
-                if self.channels[channel].cases[index].due(self.sight, block) <= now {
+            for index in 0..self.channels[channel].queue.len() {
+                if self.channels[channel].queue[index].due(self.sight, block) <= now {
                     self.decide(channel, index);
                 }
             }
@@ -90,7 +94,7 @@ impl Docket {
         for (
             channel,
             Channel {
-                cases, neighbours, ..
+                queue, neighbours, ..
             },
         ) in self.channels.iter_mut().enumerate()
         {
@@ -98,7 +102,7 @@ impl Docket {
                 tracks: &self.tracks,
                 channel,
             };
-            cases.retain_mut(|case| case.age(scene, neighbours));
+            queue.retain_mut(|pending| pending.age(scene, neighbours));
         }
     }
 
@@ -111,31 +115,48 @@ impl Docket {
         if !is_finite || self.channels[channel].non_finite.is_some() {
             self.report_non_finite(channel, input);
         }
-        let (track, Channel { scan, cases, .. }) =
+        let (track, Channel { scan, queue, .. }) =
             (&mut self.tracks[channel], &mut self.channels[channel]);
         let mut is_copying = false;
-        for case in cases.iter_mut().filter(|case| case.span().end.is_none()) {
-            let is_suspect = case.suspect.follow(track);
-            let Proposal { source, end, .. } = *case.span();
+        for pending in queue
+            .iter_mut()
+            .filter(|pending| pending.span().end.is_none())
+        {
+            let is_candidate = pending.candidate.follow(track);
+            let Proposal { source, end, .. } = *pending.span();
             is_copying |= source == Source::Copy && end.is_none();
-            if let Stage::Believed(damage) = case.stage {
-                let end = end.map(|end| end.max(damage.start + 1));
-                track.claim(track.now() - track.block..end.unwrap_or(track.now()));
+            if let Stage::Believed(damage) = pending.stage {
+                // What is faint may be quiet programme, so it is not replaced for long unseen.
+                let is_overdue = matches!(source, Source::Faint | Source::Dip)
+                    && track.now() - damage.start > LONGEST_UNSEEN * track.block;
+                let stage = if end.is_some() {
+                    Stage::Decided
+                } else {
+                    Stage::Doubted
+                };
+                let end = end
+                    .or(is_overdue.then_some(track.now()))
+                    .map(|end| end.max(damage.start + 1));
+                track.claim(
+                    track.now() - track.block..end.unwrap_or(track.now()),
+                    claim(damage.kind),
+                );
                 if end.is_some() {
                     self.found.push(detection(channel, damage, end));
-                    case.stage = Stage::Decided;
+                    pending.stage = stage;
                 }
             }
-            if !is_suspect {
-                case.abandon();
+            if !is_candidate {
+                pending.abandon();
             }
         }
         scan.set_following_copy(is_copying);
-        for suspect in scan.raise(track) {
-            let mut latest = cases.iter_mut().rev().take(8);
-            let is_waiting = |case: &Case| matches!(case.stage, Stage::Waiting | Stage::Doubted);
-            if !latest.any(|case| is_waiting(case) && case.suspect.absorb(&suspect)) {
-                cases.push(Case::new(suspect, track));
+        for candidate in scan.raise(track) {
+            let mut latest = queue.iter_mut().rev().take(8);
+            let is_waiting =
+                |pending: &Pending| matches!(pending.stage, Stage::Waiting | Stage::Doubted);
+            if !latest.any(|pending| is_waiting(pending) && pending.candidate.absorb(&candidate)) {
+                queue.push(Pending::new(candidate, track));
             }
         }
     }
@@ -163,7 +184,7 @@ impl Docket {
             report(start, Some(first));
         }
         for run in runs(&flags, true, first) {
-            track.claim(run.clone());
+            track.claim(run.clone(), Claim::Exact);
             if run.end < now {
                 report(open.take().unwrap_or(run.start), Some(run.end));
             } else if open.is_none() {
@@ -173,13 +194,13 @@ impl Docket {
     }
 
     fn decide(&mut self, channel: usize, index: usize) {
-        if !self.convict(channel, index) {
-            self.channels[channel].cases[index].dismiss(&self.tracks[channel]);
+        if !self.accept(channel, index) {
+            self.channels[channel].queue[index].reject(&self.tracks[channel]);
         }
     }
 
-    /// Reports a case's damage, if it has any on what has arrived.
-    fn convict(&mut self, channel: usize, index: usize) -> bool {
+    /// Reports a candidate's damage, if it has any on what has arrived.
+    fn accept(&mut self, channel: usize, index: usize) -> bool {
         #[cfg(feature = "training")]
         if self.judged.is_some() {
             let verdicts: Vec<_> = self
@@ -192,28 +213,28 @@ impl Docket {
         let Some(verdict) = self.believed(channel, index) else {
             return false;
         };
-        // A suspect with more exact edges goes first, even if it is not due.
-        let span = self.extent(&verdict.proposal);
-        for other in 0..self.channels[channel].cases.len() {
-            let case = &self.channels[channel].cases[other];
-            let theirs = self.extent(case.span());
+        // A candidate with more exact edges goes first, even if it is not due.
+        let span = verdict.proposal.extent(self.now());
+        for other in 0..self.channels[channel].queue.len() {
+            let pending = &self.channels[channel].queue[other];
+            let theirs = pending.span().extent(self.now());
             if other != index
-                && matches!(case.stage, Stage::Waiting | Stage::Doubted)
-                && case.span().source
+                && matches!(pending.stage, Stage::Waiting | Stage::Doubted)
+                && pending.span().source
                     < verdict
                         .proposal
                         .source
-                        .min(self.channels[channel].cases[index].span().source)
+                        .min(self.channels[channel].queue[index].span().source)
                 && theirs.start <= span.end
                 && span.start <= theirs.end
             {
-                self.convict(channel, other);
+                self.accept(channel, other);
             }
         }
         if is_explained(&self.tracks[channel], &verdict.proposal) {
             return false;
         }
-        self.channels[channel].cases[index].stage = self.report(channel, &verdict);
+        self.channels[channel].queue[index].stage = self.report(channel, &verdict);
         true
     }
 
@@ -221,29 +242,25 @@ impl Docket {
         self.least_odds.is_infinite()
     }
 
-    fn extent(&self, proposal: &Proposal) -> Range<usize> {
-        proposal.start..proposal.end.unwrap_or(self.now())
-    }
-
     fn verdicts(&self, channel: usize, index: usize) -> impl Iterator<Item = Verdict> {
         let Channel {
-            cases, neighbours, ..
+            queue, neighbours, ..
         } = &self.channels[channel];
         let scene = Scene {
             tracks: &self.tracks,
             channel,
         };
-        let proposals = cases[index].proposals(scene.track()).into_iter();
+        let proposals = queue[index].proposals(scene.track()).into_iter();
         // Nothing shows whether the last samples are wrong.
         let proposals =
             proposals.filter(move |proposal| proposal.end.unwrap_or(proposal.start) + 2 < self.end);
         let proposals = proposals.filter(move |proposal| {
-            self.is_learning() || cases[index].passes_screen(proposal, scene.track())
+            self.is_learning() || queue[index].passes_screen(proposal, scene.track())
         });
-        proposals.map(move |proposal| cases[index].judge(proposal, scene, neighbours))
+        proposals.map(move |proposal| queue[index].judge(proposal, scene, neighbours))
     }
 
-    /// The first of a case's proposals that is likely enough, alone or as another channel's is.
+    /// The first of a candidate's proposals that is likely enough, alone or as another channel's is.
     fn believed(&self, channel: usize, index: usize) -> Option<Verdict> {
         self.verdicts(channel, index).find_map(|mut verdict| {
             if (self.least_odds - SHARED_ODDS..self.least_odds).contains(&verdict.odds) {
@@ -255,10 +272,10 @@ impl Docket {
 
     /// The best odds of the same gap in another channel.
     fn shared_odds(&self, channel: usize, index: usize) -> f32 {
-        let own = self.channels[channel].cases[index].span();
-        let (span, slack) = (self.extent(own), SHARED_SLACK * self.block());
+        let own = self.channels[channel].queue[index].span();
+        let (span, slack) = (own.extent(self.now()), SHARED_SLACK * self.block());
         let is_same = |theirs: &Proposal| {
-            let Range { start, end } = self.extent(theirs);
+            let Range { start, end } = theirs.extent(self.now());
             theirs.source == own.source
                 && span.len() > slack
                 && start.abs_diff(span.start).max(end.abs_diff(span.end)) <= slack
@@ -272,31 +289,44 @@ impl Docket {
             |(
                 other,
                 Channel {
-                    cases, neighbours, ..
+                    queue, neighbours, ..
                 },
             )| {
-                let case = cases.iter().find(|case| is_same(case.span()))?;
+                let pending = queue.iter().find(|pending| is_same(pending.span()))?;
                 let scene = Scene {
                     tracks: &self.tracks,
                     channel: other,
                 };
-                let proposal = case.suspect.proposals(scene.track()).pop()?;
-                Some(case.judge(proposal, scene, neighbours).odds)
+                let proposal = pending.candidate.proposals(scene.track()).pop()?;
+                Some(pending.judge(proposal, scene, neighbours).odds)
             },
         );
         odds.fold(f32::NEG_INFINITY, f32::max)
     }
 
-    /// Reports and claims the wrong samples that no detection has yet. Returns the case's stage.
+    /// Reports a verdict's damage, and returns its candidate's stage.
     fn report(&mut self, channel: usize, verdict: &Verdict) -> Stage {
-        let track = &mut self.tracks[channel];
-        let (damage, confidence) = (verdict.damage(track), confidence(verdict));
+        let damage = verdict.damage(&self.tracks[channel], self.sight);
+        // Time is lost in all channels at once, and one that kept its step would pass it on.
+        for other in
+            (0..self.tracks.len()).filter(|&other| damage.kind == Kind::Splice && other != channel)
+        {
+            if breaks_at(&self.tracks[other], verdict.proposal.start) {
+                self.report_in(other, &damage, verdict);
+            }
+        }
+        self.report_in(channel, &damage, verdict)
+    }
+
+    /// Reports and claims the wrong samples that no detection has yet.
+    fn report_in(&mut self, channel: usize, damage: &Damage, verdict: &Verdict) -> Stage {
+        let (track, confidence) = (&mut self.tracks[channel], verdict.confidence());
         let mut stage = Stage::Decided;
-        for span in damage.spans {
+        for span in damage.spans.iter().cloned() {
             let claimed = track.claimed(span.clone());
             // A long span starts before what is held.
             let held = span.end - claimed.len();
-            for mut free in runs(claimed, false, held) {
+            for mut free in runs(claimed, Claim::Free, held) {
                 if free.start == held {
                     free.start = span.start;
                 }
@@ -312,24 +342,24 @@ impl Docket {
                 self.found
                     .push(detection(channel, part, (!goes_on).then_some(free.end)));
             }
-            track.claim(span);
+            track.claim(span, claim(damage.kind));
         }
         stage
     }
 
-    /// The damage in the cases that are waiting, on what has arrived.
+    /// The damage in the candidates that are waiting, on what has arrived.
     pub fn preview(&self) -> Vec<Detection> {
         let mut found = Vec::new();
-        for (channel, Channel { cases, .. }) in self.channels.iter().enumerate() {
+        for (channel, Channel { queue, .. }) in self.channels.iter().enumerate() {
             let waiting =
-                (0..cases.len()).filter(|&index| matches!(cases[index].stage, Stage::Waiting));
+                (0..queue.len()).filter(|&index| matches!(queue[index].stage, Stage::Waiting));
             let mut verdicts: Vec<_> = waiting
                 .filter_map(|index| self.believed(channel, index))
                 .collect();
             verdicts.sort_by_key(|verdict| verdict.proposal.source);
             let mut taken: Vec<Range<usize>> = Vec::new();
             for verdict in verdicts {
-                let span = self.extent(&verdict.proposal);
+                let span = verdict.proposal.extent(self.now());
                 if verdict.proposal.source > Source::Flat
                     && taken
                         .iter()
@@ -337,12 +367,12 @@ impl Docket {
                 {
                     continue;
                 }
-                let damage = verdict.damage(&self.tracks[channel]);
+                let damage = verdict.damage(&self.tracks[channel], self.sight);
                 found.extend(damage.spans.into_iter().map(|span| {
                     let part = Ongoing {
                         start: span.start,
                         kind: damage.kind,
-                        confidence: confidence(&verdict),
+                        confidence: verdict.confidence(),
                     };
                     detection(channel, part, verdict.proposal.end.and(Some(span.end)))
                 }));
@@ -356,18 +386,18 @@ impl Docket {
     pub fn finish(&mut self, end: usize) {
         self.end = end;
         for channel in 0..self.channels.len() {
-            for index in 0..self.channels[channel].cases.len() {
-                let case = &self.channels[channel].cases[index];
-                if matches!(case.stage, Stage::Waiting | Stage::Doubted)
-                    && case.span().end.is_some()
+            for index in 0..self.channels[channel].queue.len() {
+                let pending = &self.channels[channel].queue[index];
+                if matches!(pending.stage, Stage::Waiting | Stage::Doubted)
+                    && pending.span().end.is_some()
                 {
                     self.decide(channel, index);
                 }
             }
             let Channel {
-                cases, non_finite, ..
+                queue, non_finite, ..
             } = &self.channels[channel];
-            let believed = cases.iter().filter_map(|case| match case.stage {
+            let believed = queue.iter().filter_map(|pending| match pending.stage {
                 Stage::Believed(damage) => Some(damage),
                 _ => None,
             });
@@ -385,8 +415,11 @@ impl Docket {
     }
 }
 
-fn confidence(verdict: &Verdict) -> f32 {
-    1.0 / (1.0 + (-verdict.odds).exp())
+fn claim(kind: Kind) -> Claim {
+    match kind {
+        Kind::Mute | Kind::Blurred | Kind::Flanked => Claim::Rough,
+        _ => Claim::Exact,
+    }
 }
 
 fn detection(channel: usize, damage: Ongoing, end: Option<usize>) -> Detection {

@@ -1,10 +1,10 @@
-//! A suspect on its way to a verdict.
+//! A candidate on its way to a verdict.
 
 use super::Kind;
 use super::features::{self, Neighbours, Opening, Scene, Trace};
 use super::forest::SCREEN;
-use super::propose::{Proposal, Source, Suspect};
-use super::track::Track;
+use super::propose::{Candidate, Proposal, Source};
+use super::track::{Claim, Track};
 use super::verdict::Verdict;
 
 /// The blocks after a span that are awaited, where there is time.
@@ -31,26 +31,26 @@ pub enum Stage {
     Decided,
 }
 
-pub struct Case {
-    pub suspect: Suspect,
+pub struct Pending {
+    pub candidate: Candidate,
     pub stage: Stage,
     /// Until the neighbours are told of it.
     trace: Option<Trace>,
     opening: Option<Box<Opening>>,
 }
 
-impl Case {
-    pub fn new(suspect: Suspect, track: &Track) -> Self {
+impl Pending {
+    pub fn new(candidate: Candidate, track: &Track) -> Self {
         Self {
-            trace: Some(Trace::open(track, &suspect.span)),
-            suspect,
+            trace: Some(Trace::open(track, &candidate.span)),
+            candidate,
             stage: Stage::Waiting,
             opening: None,
         }
     }
 
     pub fn span(&self) -> &Proposal {
-        &self.suspect.span
+        &self.candidate.span
     }
 
     /// When it must be judged, if the detector may see `sight` samples past a start.
@@ -67,7 +67,7 @@ impl Case {
     }
 
     /// Moves on from a verdict that found nothing.
-    pub fn dismiss(&mut self, track: &Track) {
+    pub fn reject(&mut self, track: &Track) {
         let Proposal { start, end, .. } = *self.span();
         let has_more_to_show = end.is_none_or(|end| {
             end - start >= HOLE * track.block && track.now() < end + CONTEXT * track.block
@@ -79,7 +79,7 @@ impl Case {
         };
     }
 
-    /// Drops a suspect that fizzled.
+    /// Drops a candidate that fizzled.
     pub fn abandon(&mut self) {
         (self.stage, self.trace) = (Stage::Decided, None);
     }
@@ -105,7 +105,7 @@ impl Case {
 
     /// Its proposals that are not mostly explained by detections already.
     pub fn proposals(&self, track: &Track) -> Vec<Proposal> {
-        let mut proposals = self.suspect.proposals(track);
+        let mut proposals = self.candidate.proposals(track);
         proposals.retain(|proposal| !is_explained(track, proposal));
         proposals
     }
@@ -132,21 +132,26 @@ impl Case {
 
 /// Whether detections cover so much of a proposal that the rest is only its inexact edges.
 pub fn is_explained(track: &Track, proposal: &Proposal) -> bool {
-    let span = proposal.start..proposal.end.unwrap_or(track.now());
+    let span = proposal.extent(track.now());
     let claimed = track.claimed(span.clone());
-    let count = claimed.iter().filter(|&&claimed| claimed).count();
+    let count = |claim| claimed.iter().filter(|&&sample| sample == claim).count();
+    let (free, is_mostly_exact) = (count(Claim::Free), 2 * count(Claim::Exact) >= claimed.len());
     // The edge of a gap is a break too.
     let near = track.block / 2;
     let sides = [span.start - near..span.start, span.end..span.end + near];
-    let borders = sides
-        .into_iter()
-        .any(|side| track.claimed(side).contains(&true));
+    let borders = |claim| {
+        sides
+            .iter()
+            .any(|side| track.claimed(side.clone()).contains(&claim))
+    };
     match proposal.source {
-        Source::Flat | Source::Copy => count > 0 && count == claimed.len(),
-        Source::Pair if proposal.pattern.lag > 0 => count == claimed.len(),
-        Source::Faint => 10 * count >= 9 * claimed.len(),
-        Source::Dip | Source::Burst => 2 * count >= claimed.len(),
-        Source::Lull | Source::Pair => 2 * count >= claimed.len() || borders,
-        Source::Break => count > 0 || borders,
+        Source::Flat | Source::Copy => free == 0,
+        Source::Pair if proposal.pattern.lag > 0 => free == 0,
+        Source::Faint => 10 * free <= claimed.len(),
+        Source::Dip | Source::Burst => is_mostly_exact || 20 * free <= claimed.len(),
+        Source::Lull | Source::Pair if free < claimed.len() => is_mostly_exact || free == 0,
+        Source::Lull | Source::Pair | Source::Break => {
+            free < claimed.len() || borders(Claim::Exact) || borders(Claim::Rough)
+        }
     }
 }
