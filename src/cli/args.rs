@@ -148,6 +148,9 @@ pub struct Repair {
     /// How much of the level that cannot be predicted is restored, mostly by shaped noise
     #[arg(long, value_name = "PERCENT", default_value_t = to_percent(Settings::default().texture), value_parser = within(PERCENT))]
     pub texture: f32,
+    /// List any longer gap and leave it as it is [default: 10000, for holes in all channels]
+    #[arg(long, value_name = "MS", value_parser = within(0.0..=86_400_000.0))]
+    pub max_gap: Option<f32>,
     #[command(flatten)]
     pub common: Common,
 }

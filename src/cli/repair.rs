@@ -259,6 +259,7 @@ fn settings(arguments: &Repair) -> Settings {
         method: arguments.method,
         crossfade_ms: arguments.crossfade,
         texture: arguments.texture / 100.0,
+        max_gap_ms: arguments.max_gap,
         ..arguments.common.settings()
     }
 }

@@ -3,6 +3,7 @@
 pub mod band;
 pub mod burg;
 pub mod fft;
+pub mod forest;
 pub mod gabor;
 pub mod hermitian;
 pub mod lanes;

@@ -19,6 +19,7 @@ mod tensor;
 mod texture;
 
 pub use excerpt::{Cancel, Excerpt, Track};
+pub(crate) use guard::turn_down;
 pub use method::{Effort, Method, Options, UnknownMethod};
 
 use mask::Mask;
@@ -35,7 +36,7 @@ pub struct Provenance {
     pub method: Method,
     /// The other channels that it drew on, in order.
     pub sources: Vec<usize>,
-    /// Whether the gap was too long to rebuild, and got only a fade to the room's noise.
+    /// Whether the gap was too long to rebuild, and the sound only dies away and comes back.
     pub faded: bool,
 }
 

@@ -1,11 +1,11 @@
-//! Gaps too long to predict. The sound before them carries on and fades to the room's noise
-//! floor, and the sound after them fades in from it.
+//! Gaps too long to predict. The sound before them carries on and dies away, and the sound after them
+//! fades in. What lies between is left to the stream, which has the rest of the recording.
 
 use std::ops::Range;
 
 use super::noise::Noise;
 use super::site::{Scale, Site};
-use crate::dsp::burg::{self, Model};
+use crate::dsp::burg::Model;
 use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, predict};
 
@@ -25,22 +25,6 @@ const GREATEST_ORDER: usize = 1024;
 /// Texture is no rougher than this much audio at the gap's edge, so a hit further off casts none.
 const EDGE_MS: f32 = 2.0;
 
-/// The floor is learned from the quietest blocks of this length, and from this share of them.
-const FLOOR_BLOCK_MS: f32 = 20.0;
-const FLOOR_SHARE: f32 = 0.05;
-
-/// Enough for the colour of a room, too little for the notes played in it.
-const FLOOR_ORDER: usize = 24;
-
-/// No resonance of the floor is narrower, so that a held note does not pass for noise.
-const FLOOR_BANDWIDTH_HZ: f64 = 60.0;
-
-/// Such resonances forget their state within this long.
-const FLOOR_SETTLING_MS: f32 = 40.0;
-
-/// Anything louder than -40 dBFS is not a room, but audio that never pauses.
-const LOUDEST_FLOOR_POWER: f64 = 1e-4;
-
 /// What one channel remembers of a gap that comes in pieces.
 #[derive(Default)]
 pub struct Progress {
@@ -52,9 +36,8 @@ pub struct Progress {
 struct Outage {
     /// The position of the first sample of `tail`.
     start: i64,
-    /// The sound before the outage, carried on, and its gain at each sample.
-    tail: Vec<(f32, f32)>,
-    floor: Model,
+    /// The sound before the outage, carried on, and faded.
+    tail: Vec<f32>,
 }
 
 /// What a piece of an outage is made with.
@@ -125,9 +108,8 @@ impl Progress {
             .outage
             .get_or_insert_with(|| Outage::begin(site, piece, start, age));
         let len = site.gap.len();
-        let floor = floor_noise(&outage.floor, piece, start..start + len as i64);
         let tail = outage.tail.iter().skip((start - outage.start) as usize);
-        let tail = tail.copied().chain(std::iter::repeat((0.0, 0.0)));
+        let tail = tail.copied().chain(std::iter::repeat(0.0));
         let fade_in = if site.after() == 0 {
             0
         } else {
@@ -135,19 +117,15 @@ impl Progress {
         };
         let head = carry_back(site, piece, fade_in, start + len as i64);
         let fill = site.samples[site.gap.clone()].iter_mut();
-        for (index, ((sample, floor), (tail, gain))) in fill.zip(floor).zip(tail).enumerate() {
-            // The three are unrelated, so their powers add up to a steady level.
-            *sample = gain * tail + complement(gain) * floor;
+        for (index, (sample, tail)) in fill.zip(tail).enumerate() {
+            *sample = tail;
             if let Some(index) = (index + fade_in).checked_sub(len) {
                 let gain = rise(index, fade_in);
-                *sample = gain * head[index] + complement(gain) * *sample;
+                // The two are unrelated, so their powers add up to a steady level.
+                *sample = gain * head[index] + (1.0 - gain * gain).max(0.0).sqrt() * tail;
             }
         }
     }
-}
-
-fn complement(gain: f32) -> f32 {
-    (1.0 - gain * gain).max(0.0).sqrt()
 }
 
 impl Outage {
@@ -169,8 +147,11 @@ impl Outage {
         let gains = (0..len).map(|index| 1.0 - rise(index, len));
         Self {
             start,
-            tail: tail.into_iter().zip(gains).collect(),
-            floor: learn_floor(site, piece.rate),
+            tail: tail
+                .into_iter()
+                .zip(gains)
+                .map(|(x, gain)| gain * x)
+                .collect(),
         }
     }
 }
@@ -219,40 +200,4 @@ fn carry_back(site: &mut Site, piece: Piece, len: usize, end: i64) -> Vec<f32> {
     );
     head.reverse();
     head
-}
-
-/// A model of the quietest recorded audio that is not digital silence.
-fn learn_floor(site: &Site, rate: SampleRate) -> Model {
-    let power = |block: &[f32]| block.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>();
-    let mut blocks: Vec<(f64, &[f32])> = site
-        .reliable_in(0..site.samples.len())
-        .flat_map(|span| site.samples[span].chunks(rate.samples(FLOOR_BLOCK_MS)))
-        .filter(|block| block.len() > 2 * FLOOR_ORDER)
-        .map(|block| (power(block) / block.len() as f64, block))
-        .filter(|(power, _)| *power > 0.0)
-        .collect();
-    blocks.sort_by(|a, b| a.0.total_cmp(&b.0));
-    blocks.truncate((FLOOR_SHARE * blocks.len() as f32).ceil() as usize);
-    let quietest: Vec<_> = blocks.iter().map(|(_, block)| *block).collect();
-    let mut model = burg::fit(&quietest, FLOOR_ORDER);
-    let damping = (-std::f64::consts::PI * FLOOR_BANDWIDTH_HZ / f64::from(rate.hz())).exp();
-    for (lag, tap) in model.filter.iter_mut().enumerate() {
-        *tap *= damping.powi(lag as i32);
-    }
-    let mut response = vec![0.0; rate.samples(FLOOR_SETTLING_MS)];
-    response[0] = 1.0;
-    predict::synthesise(&mut response, 0, &model.filter);
-    let ceiling = blocks
-        .last()
-        .map_or(0.0, |block| block.0.min(LOUDEST_FLOOR_POWER));
-    model.error_power = model.error_power.min(ceiling / power(&response));
-    model
-}
-
-fn floor_noise(floor: &Model, piece: Piece, positions: Range<i64>) -> Vec<f32> {
-    let settling = piece.rate.samples(FLOOR_SETTLING_MS);
-    let positions = positions.start - settling as i64..positions.end;
-    let mut samples: Vec<f32> = piece.noise.at(positions, floor.error_power).collect();
-    predict::synthesise(&mut samples, 0, &floor.filter);
-    samples.split_off(settling)
 }

@@ -183,6 +183,7 @@ impl LacunaParams {
             method: self.method.value(),
             crossfade_ms: self.crossfade.value(),
             texture: self.texture.value() / 100.0,
+            max_gap_ms: None,
         }
     }
 

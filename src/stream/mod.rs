@@ -14,6 +14,7 @@
 
 mod error;
 mod gap;
+mod hole;
 mod job;
 mod mark;
 mod observer;
@@ -34,6 +35,8 @@ pub use crate::detect::Kind;
 pub use crate::inpaint::{Effort, Method};
 pub use error::{Error, FormatError};
 pub use gap::{Channels, Gap, Origin};
+#[cfg(feature = "training")]
+pub use hole::content_examples;
 pub use mark::{Intent, Mark, MarkId};
 pub use observer::{Closeup, GapLog, Observer};
 pub use offline::{Patch, Renderer, Request, Task, detect, render, repair, repair_with};
@@ -45,7 +48,9 @@ pub use realtime::{Engine, Load, Mode, Monitor};
 pub use recording::Recording;
 pub use reference::{Alignment, Jump, Reference, References};
 pub use retime::{Retiming, retimings};
-pub use settings::{CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, Format, LOOKAHEAD_MS, Settings};
+pub use settings::{
+    CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, DEFAULT_MAX_GAP_MS, Format, LOOKAHEAD_MS, Settings,
+};
 
 #[cfg(test)]
 mod tests;

@@ -15,7 +15,7 @@ pub enum Outcome {
     Unchanged,
     /// The full repair was used.
     Repaired,
-    /// A hole that nothing could rebuild: the sound fades out and in again.
+    /// A hole that nothing could rebuild: the sound dies away into room tone and comes back.
     Faded,
     /// The full repair was late, and the quick fill was used.
     Quick,
@@ -23,7 +23,8 @@ pub enum Outcome {
     Failed,
     /// No fill was in when the gap was due, so some or all of it was heard.
     Late,
-    /// A hole that was recognised only after its start had been played, and was left as it is.
+    /// Left as it is: longer than [`Settings::max_gap_ms`](super::Settings::max_gap_ms) allows, or
+    /// recognised only after its start had been played.
     TooLong,
     /// Detected, but the user asked to leave it alone.
     Ignored,
@@ -44,7 +45,7 @@ impl Outcome {
             Self::Quick => "quick fill only",
             Self::Failed => "quick fill: the method failed",
             Self::Late => "late",
-            Self::TooLong => "too long to repair at this look-ahead",
+            Self::TooLong => "too long, and left as it is",
             Self::Ignored => "ignored",
             Self::NothingFound => "skipped: no damage near the mark",
             Self::OutsideAudio => "skipped: beyond the end of the audio",
@@ -62,6 +63,10 @@ pub enum Source {
     Channels(u64),
     /// A passage of the same recording, which starts here.
     Passage(Position),
+    /// Grains of the ambience or applause on both sides.
+    Texture,
+    /// Noise like that of the quietest moments nearby.
+    RoomTone,
     /// A second recording, counted from 0.
     Reference(usize),
 }
@@ -120,6 +125,9 @@ impl Repair {
     /// The same repair, moved from the sample clock to the timeline.
     pub(super) fn shifted(mut self, offset: i64) -> Self {
         (self.gap.start, self.gap.end) = (self.gap.start + offset, self.gap.end + offset);
+        if let Source::Passage(start) = &mut self.source {
+            *start = *start + offset;
+        }
         self
     }
 }

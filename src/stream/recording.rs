@@ -4,6 +4,10 @@ use std::io;
 use std::ops::Range;
 
 use super::Position;
+use crate::dsp::spans;
+
+/// Input below -360 dBFS counts as silence, as its square would be denormal and slow.
+const QUIETEST: f32 = 1e-18;
 
 /// Audio that can be read in any order, from several threads at once.
 pub trait Recording: Sync {
@@ -62,4 +66,23 @@ impl<Channels: AsRef<[Vec<f32>]> + Sync> Recording for Clip<Channels> {
 /// The channels as the detector takes them.
 pub(super) fn slices(channels: &[Vec<f32>]) -> Vec<&[f32]> {
     channels.iter().map(Vec::as_slice).collect()
+}
+
+/// Silences what is too quiet to compute with, and returns the runs of NaN and infinity. They count
+/// as lost even where nobody asked for a repair.
+pub(super) fn sanitise(samples: &mut [f32]) -> Vec<Range<usize>> {
+    // Without an early exit, the usual case is one vectorised pass.
+    let mut is_finite = true;
+    for sample in samples.iter_mut() {
+        is_finite &= sample.is_finite();
+        *sample = if sample.abs() < QUIETEST {
+            0.0
+        } else {
+            *sample
+        };
+    }
+    if is_finite {
+        return Vec::new();
+    }
+    spans::runs(samples.iter().map(|sample| !sample.is_finite()))
 }

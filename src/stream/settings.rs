@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Error, FormatError, timing};
+use super::{Error, FormatError, hole, timing};
 use crate::dsp::SampleRate;
 use crate::inpaint::{DEFAULT_TEXTURE, Effort, Method};
 
@@ -12,6 +12,8 @@ pub const LOOKAHEAD_MS: RangeInclusive<f32> = 5.0..=4000.0;
 pub const DEFAULT_LOOKAHEAD_MS: f32 = 500.0;
 /// The crossfades that a stream accepts.
 pub const CROSSFADE_MS: RangeInclusive<f32> = 0.0..=10.0;
+/// In a recording that is seen whole and has no reference, a longer hole in all channels is left as it is.
+pub const DEFAULT_MAX_GAP_MS: f32 = 10_000.0;
 
 /// The processor time that a thorough repair takes for each channel.
 const THOROUGH_MS: f32 = 15.0;
@@ -105,6 +107,12 @@ impl Format {
         self.channels
     }
 
+    /// How many samples before a hole are searched for its fill, unless the recording is seen
+    /// whole: 30 s, or as much as fits in 16 MB, but at least 4 s.
+    pub fn past(&self) -> usize {
+        hole::past(self.rate, self.channels)
+    }
+
     /// The look-ahead in samples: how much an [`Engine`](super::Engine) delays the audio.
     pub fn latency(&self) -> usize {
         let longest = || self.rate.samples(*LOOKAHEAD_MS.end());
@@ -126,6 +134,8 @@ pub struct Settings {
     pub crossfade_ms: f32,
     /// From 0 to 1: how much of the level that cannot be predicted is restored.
     pub texture: f32,
+    /// Any longer gap is listed and left as it is. Without it, only [`DEFAULT_MAX_GAP_MS`] applies.
+    pub max_gap_ms: Option<f32>,
 }
 
 impl Default for Settings {
@@ -136,6 +146,7 @@ impl Default for Settings {
             method: Method::default(),
             crossfade_ms: 1.0,
             texture: DEFAULT_TEXTURE,
+            max_gap_ms: None,
         }
     }
 }
@@ -146,6 +157,11 @@ impl Settings {
             ("sensitivity", 0.0..=1.0, self.sensitivity),
             ("crossfade_ms", CROSSFADE_MS, self.crossfade_ms),
             ("texture", 0.0..=1.0, self.texture),
+            (
+                "max_gap_ms",
+                0.0..=f32::INFINITY,
+                self.max_gap_ms.unwrap_or(0.0),
+            ),
         ];
         let mut wrong = fields
             .into_iter()

@@ -14,7 +14,11 @@ fn the_demo_finds_and_improves_every_dropout_as_repair_does() {
     sandbox.run("demo --force");
     let (table, _) = sandbox.run("demo");
     let rows: Vec<_> = table.lines().filter(|line| line.ends_with(" dB")).collect();
-    assert_eq!(rows.len(), 7, "{table}");
+    assert_eq!(rows.len(), 8, "{table}");
+    assert!(
+        table.contains("splice") && !table.contains("missed"),
+        "{table}"
+    );
     for row in rows {
         let sdr_db: f32 = row.split_whitespace().nth_back(1).unwrap().parse().unwrap();
         assert!(sdr_db > 10.0, "{table}");

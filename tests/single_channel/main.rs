@@ -2,6 +2,7 @@
 
 mod any_mask;
 mod hard_cases;
+mod holes;
 mod outages;
 mod signals;
 mod texture;

@@ -17,6 +17,7 @@ enum Fault {
     Mute,
     Replay,
     Burst,
+    Splice,
 }
 
 /// One dropout.
@@ -29,7 +30,7 @@ pub struct Damage {
     length_ms: f32,
 }
 
-pub const DAMAGE: [Damage; 7] = [
+pub const DAMAGE: [Damage; 9] = [
     Damage::new("driver underrun", Fault::Zeros, 1_080.0, 20.0),
     Damage::new("CD read error", Fault::Hold, 2_330.0, 12.0),
     Damage {
@@ -40,6 +41,9 @@ pub const DAMAGE: [Damage; 7] = [
     Damage::new("wireless mute", Fault::Mute, 6_080.0, 40.0),
     Damage::new("radio interference", Fault::Burst, 7_340.0, 10.0),
     Damage::new("DV tape error", Fault::Stuck, 8_590.0, 6.0),
+    Damage::new("stream outage", Fault::Zeros, 12_450.0, 1_000.0),
+    // Last, since it moves all that follows.
+    Damage::new("dropped buffer", Fault::Splice, 18_330.0, 10.0),
 ];
 
 impl Damage {
@@ -57,6 +61,11 @@ impl Damage {
         rate.samples(self.start_ms)..rate.samples(self.start_ms + self.length_ms)
     }
 
+    /// Whether samples are removed, so that nothing lines up with the original afterwards.
+    pub fn loses_time(&self) -> bool {
+        matches!(self.fault, Fault::Splice)
+    }
+
     pub fn inflict(&self, audio: &mut [Vec<f32>], rate: SampleRate) {
         let (span, channels) = (self.span(rate), self.channels.among(audio.len()));
         let mut random = fastrand::Rng::with_seed(1);
@@ -64,13 +73,16 @@ impl Damage {
             for at in span.clone() {
                 let from_edge = (at - span.start).min(span.end - 1 - at);
                 samples[at] = match self.fault {
-                    Fault::Zeros => 0.0,
+                    Fault::Zeros | Fault::Splice => 0.0,
                     Fault::Hold => samples[at - 1],
                     Fault::Stuck => -1.0,
                     Fault::Mute => samples[at] * (1.0 - rate.ms(from_edge) / RAMP_MS).max(0.0),
                     Fault::Replay => samples[at - span.len()],
                     Fault::Burst => BURST_LEVEL * (2.0 * random.f32() - 1.0),
                 };
+            }
+            if self.loses_time() {
+                samples.drain(span.clone());
             }
         }
     }

@@ -135,9 +135,14 @@ fn write_results(
             Channels::One(_) => "right",
         };
         let (time, ms) = (clock(span.start as i64, rate, 3), rate.ms(span.len()));
+        let result = if damage.loses_time() {
+            "   the click is smoothed".to_owned()
+        } else {
+            format!("{before:>7.1} dB {after:>6.1} dB")
+        };
         writeln!(
             out,
-            "  {time}  {cause:<19} {side:<7} {ms:>4.0} ms  {kind:<11} {before:>7.1} dB {after:>6.1} dB"
+            "  {time}  {cause:<19} {side:<7} {ms:>4.0} ms  {kind:<11} {result}"
         )?;
     }
     let pairs = || damaged.iter().flatten().zip(repaired.iter().flatten());
@@ -146,6 +151,10 @@ fn write_results(
     writeln!(
         out,
         "\nSDR compares each gap with the original: higher is closer, and silence scores 0."
+    )?;
+    writeln!(
+        out,
+        "`lacuna repair --fix-timing` would also put back the time that the dropped buffer took."
     )?;
     writeln!(
         out,

@@ -6,6 +6,8 @@ use lacuna::dsp::SampleRate;
 use rustfft::num_complex::Complex64;
 
 const BEAT_SECONDS: f64 = 0.625;
+/// The piece is played so many times, which gives a hole something to be filled from.
+const VERSES: usize = 2;
 const TAIL_SECONDS: f64 = 2.0;
 const PEAK_LEVEL: f32 = 0.7;
 /// The hiss of a quiet studio, 72 dB below full scale.
@@ -79,9 +81,9 @@ struct Note {
     pan: f64,
 }
 
-/// Twelve seconds of stereo, the same on every call.
+/// Twenty-two seconds of stereo, the same on every call.
 pub fn compose(rate: SampleRate) -> [Vec<f32>; 2] {
-    let seconds = 4.0 * BARS.len() as f64 * BEAT_SECONDS + TAIL_SECONDS;
+    let seconds = 4.0 * (VERSES * BARS.len()) as f64 * BEAT_SECONDS + TAIL_SECONDS;
     let mut mix = [0, 1].map(|_| vec![0.0; (seconds * f64::from(rate.hz())) as usize]);
     let mut play = |instrument: &Instrument, key: f64, beat, beats, level, pan| {
         instrument.play(
@@ -96,7 +98,7 @@ pub fn compose(rate: SampleRate) -> [Vec<f32>; 2] {
             &mut mix,
         );
     };
-    for (bar, (bass, voices)) in BARS.into_iter().enumerate() {
+    for (bar, (bass, voices)) in BARS.repeat(VERSES).into_iter().enumerate() {
         let beat = 4.0 * bar as f64;
         play(&BASS, bass.into(), beat, 4.0, 0.8, 0.5);
         for (voice, key) in voices.into_iter().enumerate() {
@@ -122,8 +124,11 @@ pub fn compose(rate: SampleRate) -> [Vec<f32>; 2] {
             );
         }
     }
-    for (beat, key, beats) in MELODY {
-        play(&PIANO, key.into(), beat, beats, 0.6, 0.55);
+    for verse in 0..VERSES {
+        let first = 4.0 * (verse * BARS.len()) as f64;
+        for (beat, key, beats) in MELODY {
+            play(&PIANO, key.into(), first + beat, beats, 0.6, 0.55);
+        }
     }
     master(&mut mix, rate);
     mix

@@ -48,6 +48,8 @@ impl Findings {
                 "the passage at {}",
                 clock(self.cuts.to_input(start.0), self.spec.rate, 3)
             ),
+            Source::Texture => "the texture around it".into(),
+            Source::RoomTone => "room tone".into(),
             Source::Reference(number) => self
                 .seconds
                 .get(number)

@@ -203,6 +203,9 @@ fn cells(row: &Row, gaps: &Gaps) -> [(String, Color32); 6] {
     };
     let repair = match fill_text(row, gaps).filter(|_| row.state == State::Repaired) {
         Some(text) => (text, ink),
+        None if row.state == State::Faded && row.source == Source::RoomTone => {
+            (fill_text(row, gaps).unwrap_or_default(), row.state.colour())
+        }
         None => (row.state.name().to_lowercase(), row.state.colour()),
     };
     [
@@ -219,6 +222,8 @@ fn cells(row: &Row, gaps: &Gaps) -> [(String, Color32); 6] {
 fn fill_text(row: &Row, gaps: &Gaps) -> Option<String> {
     Some(match row.source {
         Source::Passage(start) => format!("from {}", clock(start.0, gaps.format.rate(), 1)),
+        Source::Texture => "texture".to_owned(),
+        Source::RoomTone => "room tone".to_owned(),
         Source::Reference(_) => "from sidechain".to_owned(),
         Source::Channels(bits) if bits.is_power_of_two() => {
             let channel = Channels::One(bits.trailing_zeros() as usize);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Job;
 use crate::dsp::spans;
 use crate::inpaint::{LONGEST_PAST_MS, Provenance};
-use crate::stream::Position;
+use crate::stream::{Position, Source};
 
 /// A gap, and the good samples on each side over which the output changes to and from its repair.
 #[derive(Clone, Debug)]
@@ -48,6 +48,8 @@ pub struct Fill {
     pub weights: Vec<u8>,
     /// `None` unless a method made them.
     pub provenance: Option<Provenance>,
+    /// What was put where that method only let the sound die away.
+    pub hole: Option<Source>,
 }
 
 impl Fill {

@@ -1,15 +1,18 @@
 //! A planned repair: what it reads, what it rebuilds, and how the result is faded in.
 
 mod fill;
+mod holes;
 mod report;
 mod solve;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use fill::{Fade, Fill, blend, forget_fills};
 pub use report::{Delivered, Reporter};
-pub use solve::{Fillers, Solver};
+pub use solve::{Fillers, Learned, Solver};
 
+use super::hole::Archive;
 use super::timing::Timing;
 use super::{Position, References, Repair};
 use crate::dsp::spans;
@@ -33,6 +36,8 @@ pub struct Job {
     pub lanes: Vec<Lane>,
     pub options: Options,
     pub references: References,
+    /// What its holes may be filled from, if it has any.
+    pub archive: Option<Arc<Archive>>,
     /// Timeline minus clock.
     pub offset: i64,
 }
@@ -83,6 +88,8 @@ pub struct Lane {
 pub struct Part {
     pub span: Range<Position>,
     pub fade: Fade,
+    /// All of the gap. It ends at [`Position::END`] unless its end is seen or listed.
+    pub whole: Range<Position>,
     /// Earlier jobs wrote this far. Whatever lies beyond the span was a guess that proved wrong.
     pub replaces_until: Position,
     /// What is reported, but for the outcome.

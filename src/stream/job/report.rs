@@ -75,7 +75,8 @@ fn described(job: &Job, mut repair: Repair, fill: &Fill, outcome: Outcome) -> Re
     repair.outcome = outcome;
     if let (Outcome::Repaired, Some(provenance)) = (outcome, &fill.provenance) {
         repair.method = Some(provenance.method);
-        if provenance.faded {
+        repair.source = fill.hole.unwrap_or_default();
+        if provenance.faded && !matches!(repair.source, Source::Passage(_) | Source::Texture) {
             repair.outcome = Outcome::Faded;
         }
         let sources = provenance

@@ -8,13 +8,13 @@ use super::{Fill, Job, Lane, Part};
 use crate::dsp::spans;
 use crate::inpaint::{self, Cancel, Excerpt, Models, Options, Provenance, Track};
 use crate::stream::error::survive;
+use crate::stream::hole::Hole;
+use crate::stream::recording::sanitise;
 use crate::stream::timing::OVERLAP_MS;
 use crate::stream::{Outcome, Position, Recording, References};
 
 /// The quick fill needs little of the past, and copying seconds would take longer than the fill.
 const QUICK_PAST_MS: f32 = 200.0;
-/// Input below -360 dBFS counts as silence, as its square would be denormal and slow.
-const QUIETEST: f32 = 1e-18;
 
 type Provenances = Vec<Vec<Provenance>>;
 /// One for each part of a job.
@@ -36,6 +36,13 @@ impl Default for Fillers {
     }
 }
 
+/// What a job has learned for the next of its chain.
+#[derive(Default)]
+pub struct Learned {
+    models: Models,
+    hole: Option<Hole>,
+}
+
 /// A job and all else that its result depends on.
 pub struct Solver<'a> {
     pub job: &'a Job,
@@ -47,17 +54,18 @@ pub struct Solver<'a> {
 
 impl Solver<'_> {
     /// The full repair; if that fails the quick fill, and if that fails too, silence.
-    pub fn best(&self, models: &mut Models, cancel: &Cancel) -> io::Result<(Fills, Outcome)> {
+    pub fn best(&self, learned: &mut Learned, cancel: &Cancel) -> io::Result<(Fills, Outcome)> {
         let (from, options) = (self.job.window.start, self.job.options);
-        if let Some(fills) = self.run(from, &self.job.references, |excerpt| {
+        let Learned { models, hole } = learned;
+        if let Some(fills) = self.run(from, &self.job.references, hole, |excerpt| {
             (self.fillers.full)(excerpt, options, models, cancel)
         })? {
             return Ok((fills, Outcome::Repaired));
         }
-        // A method that failed may have spoilt them.
-        *models = Models::default();
+        // A method that failed may have spoilt it.
+        *learned = Learned::default();
         let fills = match self.quick()? {
-            None => self.run(from, &References::default(), |_| Vec::new())?,
+            None => self.run(from, &References::default(), &mut None, |_| Vec::new())?,
             quick => quick,
         };
         Ok((fills.unwrap_or_default(), Outcome::Failed))
@@ -68,6 +76,7 @@ impl Solver<'_> {
         self.run(
             from.max(self.job.window.start),
             &References::default(),
+            &mut None,
             |excerpt| {
                 (self.fillers.quick)(excerpt);
                 Vec::new()
@@ -80,6 +89,7 @@ impl Solver<'_> {
         &self,
         from: Position,
         references: &References,
+        hole: &mut Option<Hole>,
         method: impl FnOnce(&mut Excerpt) -> Provenances,
     ) -> io::Result<Option<Fills>> {
         let mut input = self.audio.read(from..self.job.window.end)?;
@@ -96,11 +106,14 @@ impl Solver<'_> {
         let solve = || {
             let mut excerpt = self.excerpt(input, from);
             let provenances = references.lend(self.job, &mut excerpt, method)?;
-            Ok(self
-                .job
-                .parts()
-                .map(|part| self.fill(part, &excerpt, &provenances))
-                .collect())
+            let holes = self.fill_holes(&mut excerpt, &provenances, hole)?;
+            let fill = |(part, hole)| {
+                Some(Fill {
+                    hole,
+                    ..self.fill(part, &excerpt, &provenances)?
+                })
+            };
+            Ok(self.job.parts().zip(holes).map(fill).collect())
         };
         survive(solve).unwrap_or(Ok(None))
     }
@@ -194,6 +207,7 @@ impl Solver<'_> {
             samples: Vec::new(),
             weights: weights.collect(),
             provenance: None,
+            hole: None,
         };
         if span.is_empty() {
             return Some(fill);
@@ -238,25 +252,6 @@ impl Solver<'_> {
             .all(|sample| sample.is_finite())
             .then_some(fill)
     }
-}
-
-/// Silences what is too quiet to compute with, and returns the runs of NaN and infinity. They count
-/// as lost even where nobody asked for a repair.
-fn sanitise(samples: &mut [f32]) -> Vec<Range<usize>> {
-    // Without an early exit, the usual case is one vectorised pass.
-    let mut is_finite = true;
-    for sample in samples.iter_mut() {
-        is_finite &= sample.is_finite();
-        *sample = if sample.abs() < QUIETEST {
-            0.0
-        } else {
-            *sample
-        };
-    }
-    if is_finite {
-        return Vec::new();
-    }
-    spans::runs(samples.iter().map(|sample| !sample.is_finite()))
 }
 
 /// Drops digital silence from both ends, and returns how much from the start. A host surrounds a

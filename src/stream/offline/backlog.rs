@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::{Patch, Request, Task};
 use crate::dsp::spans;
-use crate::inpaint::{Cancel, Models};
-use crate::stream::job::{Fill, Fillers, Job, Reporter, Solver, forget_fills};
+use crate::inpaint::Cancel;
+use crate::stream::job::{Fill, Fillers, Job, Learned, Reporter, Solver, forget_fills};
 use crate::stream::plan::Planned;
 use crate::stream::{Observer, Position, Recording, Repair};
 
@@ -36,7 +36,7 @@ pub struct Backlog {
 #[derive(Default)]
 struct Chain {
     fills: VecDeque<Arc<Fill>>,
-    models: Models,
+    learned: Learned,
     reporter: Reporter,
 }
 
@@ -171,7 +171,7 @@ impl Chain {
                 fillers: Fillers::default(),
                 earlier: self.fills.make_contiguous(),
             };
-            let (fills, outcome) = solver.best(&mut self.models, &Cancel::default())?;
+            let (fills, outcome) = solver.best(&mut self.learned, &Cancel::default())?;
             let fills: Vec<_> = fills.into_iter().map(Arc::new).collect();
             let results: Vec<_> = fills
                 .iter()

@@ -2,7 +2,6 @@
 
 use super::backlog::Backlog;
 use super::{BLOCK_FRAMES, Patch, Request};
-use crate::inpaint::LONGEST_PAST_MS;
 use crate::stream::plan::{Event, Live, Timed};
 use crate::stream::recording::Clip;
 use crate::stream::{Error, MarkId, Position, Recording};
@@ -109,8 +108,8 @@ impl Renderer {
 
     /// Drops the input that no job can read, once that is worth moving the rest.
     fn forget_input(&mut self) {
-        let needed_from =
-            self.settled() - self.request.format.rate().samples(LONGEST_PAST_MS + 1.0) as i64;
+        let format = self.request.format;
+        let needed_from = self.settled() - (format.past() + format.rate().samples(1.0)) as i64;
         let stale = needed_from - self.input.start;
         if stale > self.input.end() - needed_from {
             self.input

@@ -24,6 +24,9 @@ impl Planner {
     /// Plans the job for the first lost sample that has none, and moves the cursors past it.
     pub(super) fn plan_job(&mut self, audio: &dyn Recording, doubts: &Doubts) -> io::Result<()> {
         let absorbed = self.absorb_non_finite(audio);
+        if self.pass_over_long_gaps() {
+            return absorbed;
+        }
         let Some((first, leading)) = self.leading_gap() else {
             return absorbed;
         };
@@ -57,6 +60,7 @@ impl Planner {
             sides,
             changed,
             anchor,
+            archive: self.archive_for(first, &lanes, doubts),
             lanes,
             options,
             references: self.references.clone(),
@@ -114,7 +118,7 @@ impl Planner {
             let is_alike = self.options(&claim, first) == options;
             let Some(until) = self
                 .cut(from..fade.gap.end, first, is_continued)
-                .filter(|_| is_alike)
+                .filter(|_| is_alike && !self.is_too_long(gap))
             else {
                 break;
             };
@@ -136,6 +140,7 @@ impl Planner {
             }
             lane.parts.push(Part {
                 span: start..end.max(start),
+                whole: gap.start..channel.claims.known_end(gap, until),
                 replaces_until: channel.written,
                 repair: Repair {
                     fades: [fade.lead, (end - until).max(0)].map(|samples| samples as usize),

@@ -109,6 +109,18 @@ impl Claims {
         merged
     }
 
+    /// Where a `gap` of the cover ends. If it is open, that is where a claim with an end says so,
+    /// unless that is before `earliest`.
+    pub fn known_end(&self, gap: &Range<Position>, earliest: Position) -> Position {
+        if gap.end != Position::END {
+            return gap.end;
+        }
+        let ends =
+            (self.claims.range(starting_in(gap.start..earliest))).map(|(_, claim)| claim.gap.end);
+        let known = ends.filter(|end| (earliest..Position::END).contains(end));
+        known.max().unwrap_or(Position::END)
+    }
+
     /// Forgets the claims that end before `position`, but not what a gap that lasts longer is
     /// like, and the cover before `long_ago`.
     pub fn forget(&mut self, position: Position, long_ago: Position) {

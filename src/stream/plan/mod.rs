@@ -6,6 +6,7 @@
 mod batch;
 mod claims;
 mod event;
+mod holes;
 mod live;
 mod non_finite;
 mod search;
@@ -15,6 +16,7 @@ mod window;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rangemap::RangeSet;
 
@@ -24,6 +26,7 @@ pub use live::Live;
 pub use search::Search;
 pub use whole::whole;
 
+use super::hole::Archive;
 use super::job::Job;
 use super::timing::Timing;
 use super::{Gap, Intent, Mark, MarkId, Origin, Outcome, Position, References, Repair, Settings};
@@ -60,6 +63,8 @@ pub struct Planner {
     offset: i64,
     /// What the newest chain of jobs changes.
     chain: Option<Range<Position>>,
+    /// Of a recording that is seen whole.
+    whole_archive: Option<Arc<Archive>>,
     planned: Vec<Planned>,
     /// What the next job may draw on.
     pub references: References,
@@ -115,6 +120,7 @@ impl Planner {
             oldest: start,
             offset: 0,
             chain: None,
+            whole_archive: None,
             planned: Vec::new(),
             references: References::default(),
         }

@@ -82,6 +82,8 @@ pub fn whole(
             planner.missed(core, span.start.max(Position(0))..span.end.min(end));
         }
     }
+    let threads = rayon::current_num_threads();
+    planner.whole_archive = Some(planner.archive(Position(0)..end, &Vec::new(), threads));
     Ok(planner)
 }
 

@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 use super::delivery::Delivery;
 use super::session::Session;
 use super::workers::Pool;
-use crate::inpaint::{Cancel, Models};
+use crate::inpaint::Cancel;
 use crate::stream::error::survive;
-use crate::stream::job::{Fill, Reporter, Solver, forget_fills};
+use crate::stream::job::{Fill, Learned, Reporter, Solver, forget_fills};
 use crate::stream::{Outcome, Position};
 
 pub struct Chain {
@@ -20,8 +20,8 @@ pub struct Chain {
     /// The first sample that it changes.
     pub anchor: Position,
     state: Mutex<State>,
-    /// Only the full repair that is running uses these.
-    models: Mutex<Models>,
+    /// Only the full repair that is running uses it.
+    learned: Mutex<Learned>,
     reporter: Mutex<Reporter>,
 }
 
@@ -47,7 +47,7 @@ impl Chain {
             session,
             anchor,
             state: Mutex::default(),
-            models: Mutex::default(),
+            learned: Mutex::default(),
             reporter: Mutex::default(),
         })
     }
@@ -112,7 +112,7 @@ impl Chain {
     /// Repairs the first unfinished job, finishes it and queues the next.
     fn repair(self: &Arc<Self>, id: u64) {
         let best = self.solve(id, |solver, cancel| {
-            solver.best(&mut self.models.lock(), cancel).ok()
+            solver.best(&mut self.learned.lock(), cancel).ok()
         });
         let (fills, outcome) = best.unwrap_or((Vec::new(), Outcome::Late));
         let mut state = self.state.lock();

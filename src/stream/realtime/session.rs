@@ -62,7 +62,7 @@ impl Session {
     ) -> Self {
         let (rate, channels) = (format.rate(), 0..format.channels());
         let patch_capacity = rate.samples(LOOKAHEAD_MS.end() + OVERSHOOT_MS + SPARE_MS) + CHUNK;
-        let input_capacity = patch_capacity + rate.samples(LONGEST_PAST_MS);
+        let input_capacity = patch_capacity + format.past();
         let sidechain = Format::whole(rate, sidechain_channels.min(Format::MAX_CHANNELS)).ok();
         let sidechain_capacity = patch_capacity + rate.samples(LONGEST_PAST_MS);
         Self {

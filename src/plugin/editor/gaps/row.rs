@@ -59,7 +59,9 @@ impl State {
             Self::Ignored => "Left as it is, at your wish.",
             Self::Repaired => "The full repair was used.",
             Self::Pending => "Applies the next time that this part is played or bounced.",
-            Self::Faded => "Nothing could rebuild this hole, so the sound fades out and in again.",
+            Self::Faded => {
+                "Nothing could rebuild this hole, so the sound dies away into room tone and comes back."
+            }
             Self::Failed => "The method failed, so a simpler fill was used.",
             Self::Quick => "The full repair was not ready in time, so a simpler fill was used.",
             Self::TooLong => {
