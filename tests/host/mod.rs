@@ -9,6 +9,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use serde_json::Value;
+
 /// The longest block that the host announces.
 pub const MAX_BLOCK: usize = 4096;
 const SIDECHAIN_CHANNELS: usize = 2;
@@ -213,6 +215,12 @@ impl Host {
         let accepted = self.restore(json);
         self.events.retain(|_| !accepted);
         accepted
+    }
+
+    /// The detections in the saved state, one for each channel.
+    pub fn detections(&mut self) -> Vec<Value> {
+        let state: Value = serde_json::from_slice(&self.save()).unwrap();
+        serde_json::from_str(state["fields"]["detections"].as_str().unwrap()).unwrap()
     }
 
     /// Sends an event this far into the next block. Events must be queued in order.

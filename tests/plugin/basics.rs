@@ -5,7 +5,7 @@ use clack_extensions::remote_controls::{PluginRemoteControls, RemoteControlsPage
 use clack_host::utils::ClapId;
 
 use super::*;
-use crate::host::{Instance, clap::Clap};
+use crate::host::{Instance, Mode, clap::Clap};
 
 const GAPS: [Range<usize>; 2] = [9001..9321, 15_000..15_100];
 
@@ -50,19 +50,17 @@ fn a_bounce_equals_the_library_at_any_block_size(api: Api) {
     let expected = library_repair(&input, Settings::default(), Vec::new());
     assert_restored(&expected);
     for block in [1, 61, 4096, 10_000] {
-        let output = bouncing(api, &[]).render_at(&input, block, &[], Duration::ZERO);
+        let output = bouncing(api, &[]).render_with(&input, block, sending(&[]));
         assert_changes(&expected, &output, &[]);
     }
 }
 
 fn playback_equals_a_bounce(api: Api) {
-    let (mut host, input) = (bouncing(api, &[]), damaged(GAPS));
-    let bounce = host.render(&input, &[]);
-    host.set_offline(false);
-    assert_plays(&bounce, |pause| {
-        host.activate(RATE_HZ, 2);
-        host.render_at(&input, LONG_BLOCK, &[], pause)
-    });
+    let (mut host, input) = (Host::new(api), damaged(GAPS));
+    host.set_mode(Mode::Prefetch);
+    host.activate(RATE_HZ, 2);
+    let bounce = bouncing(api, &[]).render(&input, &[]);
+    assert_changes(&bounce, &host.play(&input, &GAPS), &[]);
 }
 
 fn a_bounce_that_is_announced_without_a_restart_waits_for_repairs(api: Api) {
@@ -76,7 +74,7 @@ fn a_bounce_that_is_announced_without_a_restart_waits_for_repairs(api: Api) {
         .map(|samples| samples[..2400].to_vec())
         .collect();
     let note = [(2000, Event::NoteOn(0)), (2100, Event::NoteOff(0))];
-    assert_restored(&host.render_at(&input, 4096, &note, Duration::ZERO));
+    assert_restored(&host.render_with(&input, 4096, sending(&note)));
     assert!(!host.requests().take_restart());
 }
 

@@ -3,8 +3,8 @@
 use clack_extensions::surround::{PluginSurround, SurroundChannel, SurroundChannels};
 
 use super::*;
+use crate::host::Instance;
 use crate::host::clap::Clap;
-use crate::host::{Instance, Mode};
 
 /// Plays one block, and then does what the plugin asks, as little of it as the format allows.
 fn settle(host: &mut Host, api: Api) {
@@ -80,34 +80,6 @@ fn clap_layouts_keep_their_places_and_name_their_speakers() {
     }
 }
 
-/// Counts how often the audio thread gives up the processor, which no load on the machine changes
-/// much. REAPER and Cubase feed playback in bursts like these.
-fn playback_that_is_rendered_ahead_never_waits(api: Api) {
-    let sleeps = || status("thread-self", "voluntary_ctxt_switches:");
-    let mut input = tones(2, 10 * LENGTH);
-    for samples in &mut input {
-        samples
-            .chunks_mut(4000)
-            .for_each(|part| part[3000..3200].fill(0.0));
-    }
-    let waiting_blocks = |mode, burst: usize| {
-        let (mut host, mut audio) = (Host::new(api), input.clone());
-        host.set_mode(mode);
-        host.activate(RATE_HZ, 2);
-        let waits = |&start: &usize| {
-            let before = sleeps();
-            host.process(&mut audio, start..start + 1000);
-            sleeps() > before
-        };
-        (0..burst).step_by(1000).filter(waits).count()
-    };
-    let never_waits = |mode, burst| (0..5).any(|_| waiting_blocks(mode, burst) == 0);
-    // A host that does not say that it renders ahead is believed to for a second.
-    assert!(never_waits(Mode::Realtime, LATENCY + RATE_HZ as usize));
-    assert!(api == Api::Clap || never_waits(Mode::Prefetch, 10 * LENGTH));
-    assert!(sleeps().is_none() || waiting_blocks(Mode::Offline, 10 * LENGTH) > 0);
-}
-
 fn automation_acts_on_the_audio_that_it_was_drawn_over(api: Api) {
     let input = damaged([3001..3200, 9001..9321, 15_000..15_100]);
     for (name, on, off) in [("Bypass", "On", "Off"), ("Detect", "Off", "On")] {
@@ -153,7 +125,7 @@ fn a_listed_mark_within_the_first_latency_of_playback_is_repaired(api: Api) {
     host.list(9001..9321, "repair");
     host.seek(3667);
     host.transport.as_mut().unwrap().playing = false;
-    host.feed(&vec![vec![0.0; 1000]; 2], BLOCK, &[], Duration::ZERO);
+    host.feed(&vec![vec![0.0; 1000]; 2]);
     host.seek(3667 - LATENCY as i64);
     host.transport.as_mut().unwrap().playing = true;
     let input: Audio = timeline
@@ -217,7 +189,6 @@ fn a_value_that_is_only_shown_marks_nothing() {
 in_both_formats!(
     lookahead_changes_while_running_and_when_state_is_loaded,
     every_count_of_channels_is_delayed_by_the_reported_latency_and_tail,
-    playback_that_is_rendered_ahead_never_waits,
     automation_acts_on_the_audio_that_it_was_drawn_over,
     with_output_timing_bypass_acts_at_once,
     a_late_sidechain_restores_a_long_gap,

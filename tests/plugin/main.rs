@@ -21,7 +21,7 @@ macro_rules! in_both_formats {
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod allocation;
+mod audio_thread;
 mod basics;
 #[path = "../host/mod.rs"]
 mod host;
@@ -32,7 +32,7 @@ mod stress;
 mod transport;
 
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use host::{Api, Event, Host};
 use lacuna::dsp::SampleRate;
@@ -44,8 +44,6 @@ const RATE_HZ: u32 = 16_000;
 /// The default Lookahead at that rate.
 const LATENCY: usize = 8000;
 const BLOCK: usize = 256;
-/// For playback with pauses: few, yet shorter than the time that a repair is given.
-const LONG_BLOCK: usize = 1000;
 /// The length of the test audio.
 const LENGTH: usize = 24_000;
 
@@ -102,39 +100,54 @@ impl Host {
             .collect()
     }
 
-    /// Returns the output as it comes, pausing after each block.
-    fn feed(&mut self, input: &Audio, block: usize, events: &Events, pause: Duration) -> Audio {
+    /// Returns the output as it comes. `before` is called with the samples of each block.
+    fn feed_with(
+        &mut self,
+        input: &Audio,
+        block: usize,
+        mut before: impl FnMut(&mut Self, Range<usize>),
+    ) -> Audio {
         let mut audio = input.clone();
         for start in (0..input[0].len()).step_by(block) {
             let span = start..input[0].len().min(start + block);
-            for (time, event) in events.iter().filter(|(time, _)| span.contains(time)) {
-                self.queue(time - start, *event);
-            }
+            before(self, span.clone());
             self.process(&mut audio, span);
-            std::thread::sleep(pause);
         }
         audio
     }
 
+    fn feed(&mut self, input: &Audio) -> Audio {
+        self.feed_with(input, BLOCK, |_, _| {})
+    }
+
     /// Feeds the input and then silence, and returns the output without the latency.
-    fn render_at(
+    fn render_with(
         &mut self,
         input: &Audio,
         block: usize,
-        events: &Events,
-        pause: Duration,
+        before: impl FnMut(&mut Self, Range<usize>),
     ) -> Audio {
         let latency = self.latency();
         let pad = |samples: &Vec<f32>| [samples.clone(), vec![0.0; latency]].concat();
-        let output = self.feed(&input.iter().map(pad).collect(), block, events, pause);
-        output
+        self.feed_with(&input.iter().map(pad).collect(), block, before)
             .into_iter()
             .map(|mut samples| samples.split_off(latency))
             .collect()
     }
 
     fn render(&mut self, input: &Audio, events: &Events) -> Audio {
-        self.render_at(input, BLOCK, events, Duration::ZERO)
+        self.render_with(input, BLOCK, sending(events))
+    }
+
+    /// Renders as a host with time to spare: it stands still before each of the `gaps` comes out,
+    /// until the plugin lists it as repaired. None may be listed yet.
+    fn play(&mut self, input: &Audio, gaps: &[Range<usize>]) -> Audio {
+        self.render_with(input, BLOCK, |host, span| {
+            let is_due = |gap: &&Range<usize>| gap.start + LATENCY < span.end + BLOCK;
+            let due = gaps.iter().filter(is_due).count() * input.len();
+            let is_repaired = |found: &&Value| found["outcome"] == "repaired";
+            until(|| host.detections().iter().filter(is_repaired).count() >= due);
+        })
     }
 
     /// The saved state with one change.
@@ -154,19 +167,26 @@ impl Host {
     }
 }
 
-/// Playback does not wait for the workers, and how soon they are done is up to the machine. So this
-/// repeats a `pass` with ever longer pauses after each block, until its output is as expected.
-#[track_caller]
-fn assert_plays(expected: &Audio, mut pass: impl FnMut(Duration) -> Audio) {
-    let mut pauses = [20, 80, 320, 1280].map(Duration::from_millis).into_iter();
-    assert!(pauses.any(|pause| pass(pause) == *expected));
+/// Queues each event for its block.
+fn sending(events: &Events) -> impl FnMut(&mut Host, Range<usize>) {
+    move |host, span| {
+        for (time, event) in events.iter().filter(|(time, _)| span.contains(time)) {
+            host.queue(time - span.start, *event);
+        }
+    }
 }
 
-/// A number from the kernel's account of this process or thread, where there is one.
-fn status(whose: &str, name: &str) -> Option<usize> {
-    let status = std::fs::read_to_string(format!("/proc/{whose}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix(name))?;
-    line.split_whitespace().next()?.parse().ok()
+/// Lets other threads run until something has happened. The limit only turns a hang into a failure.
+#[track_caller]
+fn until(mut has_happened: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !has_happened() {
+        assert!(
+            started.elapsed() < Duration::from_secs(300),
+            "it never happened"
+        );
+        std::thread::yield_now();
+    }
 }
 
 /// What the library makes of the input with the default Lookahead.

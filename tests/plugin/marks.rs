@@ -136,11 +136,14 @@ fn with_output_timing_playback_remembers_a_mark_for_one_pass_and_a_bounce_does_n
     let bounce = output_aligned_pass(&mut host, &input, Some(GAP));
     assert_changes(&input, &bounce, &REPAIRED);
     host.set_offline(false);
-    assert_plays(&bounce, |pause| {
-        output_aligned_pass(&mut host, &input, Some(GAP));
-        host.seek(-(LATENCY as i64));
-        host.render_at(&input, LONG_BLOCK, &[], pause)
+    output_aligned_pass(&mut host, &input, Some(GAP));
+    host.seek(-(LATENCY as i64));
+    // The mark is sent as its gap comes in. A bounce from there on gives its repair time to finish.
+    let second = host.render_with(&input, BLOCK, |host, span| {
+        host.set_offline(span.start > GAP.end)
     });
+    assert_changes(&bounce, &second, &[]);
+    host.set_offline(false);
     assert_changes(&input, &output_aligned_pass(&mut host, &input, None), &[]);
     output_aligned_pass(&mut host, &input, Some(GAP));
     host.set_offline(true);

@@ -65,9 +65,8 @@ fn detections_come_back_with_the_project(api: Api) {
     host.render(&damaged([9001..9321]), &[]);
     assert!(reopened.load(&host.save()));
     reopened.activate(RATE_HZ, 2);
-    let state = parsed(&reopened.save());
-    let found = parsed(state["fields"]["detections"].as_str().unwrap().as_bytes());
-    assert_eq!(found.as_array().unwrap().len(), 2);
+    let found = reopened.detections();
+    assert_eq!(found.len(), 2);
     let [start, end, kind, outcome] =
         ["start", "end", "kind", "outcome"].map(|name| &found[1][name]);
     assert_eq!(

@@ -170,6 +170,13 @@ fn any_sequence_of_host_actions_gives_finite_aligned_audio_that_is_untouched_out
     }
 }
 
+/// A number from the kernel's account of this process, where there is one.
+fn status(name: &str) -> Option<usize> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(name))?;
+    line.split_whitespace().next()?.parse().ok()
+}
+
 #[test]
 fn a_thousand_instances_with_repairs_in_flight_leave_nothing_behind() {
     // Other tests keep the library and its threads alive, so this one runs in its own process.
@@ -189,7 +196,7 @@ fn a_thousand_instances_with_repairs_in_flight_leave_nothing_behind() {
         );
     }
 
-    let threads = status("self", "Threads:");
+    let threads = status("Threads:");
     let input = tones(2, 1400);
     let cycles = |count: usize| {
         for cycle in 0..count {
@@ -198,14 +205,10 @@ fn a_thousand_instances_with_repairs_in_flight_leave_nothing_behind() {
             host.activate(RATE_HZ, 2);
             // The job is planned 1,017 samples after the gap's start, and is not due by the end.
             let notes = [(300, Event::NoteOn(0)), (600, Event::NoteOff(0))];
-            host.feed(
-                &input,
-                1400,
-                &notes,
-                Duration::from_micros(cycle as u64 % 10 * 100),
-            );
+            host.feed_with(&input, 1400, sending(&notes));
+            (0..cycle % 10).for_each(|_| std::thread::yield_now());
         }
-        status("self", "VmRSS:").unwrap_or(0)
+        status("VmRSS:").unwrap_or(0)
     };
     let (early_kb, late_kb) =
         std::thread::scope(|scope| scope.spawn(|| (cycles(200), cycles(800))).join().unwrap());
@@ -215,10 +218,7 @@ fn a_thousand_instances_with_repairs_in_flight_leave_nothing_behind() {
     );
 
     // The kernel counts a thread for a moment after it has been joined.
-    for _ in (0..10_000).take_while(|_| status("self", "Threads:") != threads) {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    assert_eq!(status("self", "Threads:"), threads);
+    until(|| status("Threads:") == threads);
     // A host's thread that ends later still runs the library's clean-up.
     if let Ok(mapped) = std::fs::read_to_string("/proc/self/maps") {
         assert!(mapped.contains("Lacuna.clap"));

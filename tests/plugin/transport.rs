@@ -29,7 +29,7 @@ fn a_listed_gap_is_repaired_in_every_pass_of_a_loop_and_after_a_seek_into_it(api
     for span in [6000..12_000, 6000..12_000, 9101..12_000, 12_500..LENGTH] {
         host.seek(span.start as i64);
         let input = part(&timeline, span);
-        outputs.push(host.feed(&input, BLOCK, &[], Duration::ZERO));
+        outputs.push(host.feed(&input));
         inputs.push(input);
     }
     let (input, output) = (join(&inputs), join(&outputs));
@@ -54,7 +54,7 @@ fn with_output_timing_the_input_wraps_at_the_end_of_a_loop_before_the_position_d
     ]);
     let mut pass = || {
         host.seek(6000);
-        host.feed(&ahead, BLOCK, &[], Duration::ZERO)
+        host.feed(&ahead)
     };
     pass();
     assert_changes(&part(&timeline, 6000..18_000), &pass(), &[(3001, 3321)]);
@@ -80,15 +80,10 @@ fn a_listed_label_snaps_to_the_damage(api: Api) {
 
 fn input_to_a_stopped_host_is_repaired_but_not_by_the_list(api: Api) {
     let (mut host, input) = (bouncing(api, &[("Crossfade", "0")]), damaged([GAP]));
-    let expected = host.render(&input, &[]);
-    assert_changes(&input, &expected, &REPAIRED);
     host.list(4000..4500, "repair");
     host.set_offline(false);
     host.transport.as_mut().unwrap().playing = false;
-    assert_plays(&expected, |pause| {
-        host.activate(RATE_HZ, 2);
-        host.render_at(&input, LONG_BLOCK, &[], pause)
-    });
+    assert_changes(&input, &host.play(&input, &[GAP]), &REPAIRED);
 }
 
 fn without_a_moving_position_the_timeline_counts_from_each_reset(api: Api) {
@@ -124,9 +119,9 @@ fn a_listed_gap_keeps_its_time_at_another_rate(api: Api) {
 fn a_gap_that_leaves_the_list_while_it_plays_ends_there(api: Api) {
     let (mut host, input) = (marks_only(api), damaged([4000..5000]));
     host.list(4000..20_000, "repair");
-    let first = host.feed(&part(&input, 0..5000), BLOCK, &[], Duration::ZERO);
+    let first = host.feed(&part(&input, 0..5000));
     host.list(40_000..40_001, "repair");
-    let rest = host.feed(&part(&input, 5000..LENGTH), BLOCK, &[], Duration::ZERO);
+    let rest = host.feed(&part(&input, 5000..LENGTH));
     let output = part(&join(&[first, rest]), LATENCY..LENGTH);
     assert_changes(&part(&input, 0..LENGTH - LATENCY), &output, &[(4000, 5000)]);
 }

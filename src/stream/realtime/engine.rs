@@ -70,6 +70,8 @@ pub struct Engine {
     /// Output before this clock position is silence.
     silent_until: Position,
     pace: Pace,
+    /// The clock position of the last jump, from which the pace is measured.
+    paced_from: Position,
     last_call: Instant,
     /// Where the output had settled when a long wait last timed out. No further wait helps until that moves.
     stuck_at: Option<Position>,
@@ -115,6 +117,7 @@ impl Engine {
             scratch: vec![0.0; CHUNK],
             silent_until: Position(0),
             pace: Pace::default(),
+            paced_from: Position(0),
             last_call: Instant::now(),
             stuck_at: None,
         }
@@ -157,6 +160,7 @@ impl Engine {
     /// end, and no repair uses audio from the other side of the jump.
     pub fn seek(&mut self, position: impl Into<Position>) {
         self.intake.jump(position.into(), false);
+        self.restart_pace();
     }
 
     /// Calls the next input sample `position`, for a timeline that drifts against unbroken audio.
@@ -168,6 +172,7 @@ impl Engine {
     pub fn reset(&mut self, position: impl Into<Position>) {
         self.intake.jump(position.into(), true);
         self.silent_until = self.intake.clock();
+        self.restart_pace();
     }
 
     /// Marks a gap, at any time from well ahead until its first sample leaves the engine.
@@ -237,10 +242,15 @@ impl Engine {
         self.intake.clock() - self.format().latency() as i64
     }
 
+    /// At a jump, a host throws away what it has rendered ahead.
+    fn restart_pace(&mut self) {
+        (self.pace, self.paced_from) = (Pace::default(), self.intake.clock());
+    }
+
     /// How long a call with so many frames may wait, if it is not flagged as offline.
     fn patience(&mut self, frames: usize) -> Duration {
         // A host fills the latency in a burst, and gains nothing by that.
-        let audible = (self.due() + frames as i64 - self.silent_until).clamp(0, frames as i64);
+        let audible = (self.due() + frames as i64 - self.paced_from).clamp(0, frames as i64);
         let block = Duration::from_secs(audible as u64) / self.format().rate().hz();
         let previous_call = std::mem::replace(&mut self.last_call, Instant::now());
         self.pace.patience(block, self.last_call - previous_call)

@@ -168,7 +168,7 @@ impl Rig {
         for _ in 0..3 {
             self.window.step();
             while is_busy(self.window.state()) {
-                std::thread::sleep(std::time::Duration::from_millis(2));
+                std::thread::yield_now();
                 self.window.step();
             }
         }

@@ -1,14 +1,16 @@
-//! Counts the audio thread's calls to the allocator.
+//! Counts the audio thread's calls to allocate and to sleep.
 //!
-//! The bundle has its own Rust allocator, so this replaces the C library's functions beneath it.
+//! The bundle has its own copy of Rust's library, so this replaces the C functions beneath it.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 
 use super::*;
+use crate::host::Mode;
 
 thread_local! {
     static CALLS: Cell<usize> = const { Cell::new(0) };
+    static SLEEPS: Cell<usize> = const { Cell::new(0) };
 }
 
 macro_rules! count_calls {
@@ -51,6 +53,23 @@ unsafe extern "C" fn posix_memalign(
     }
 }
 
+/// Rust's `sleep` gives a relative time, so the clock and the flags can go.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clock_nanosleep(
+    _clock: c_int,
+    _flags: c_int,
+    time: *const c_void,
+    left: *mut c_void,
+) -> c_int {
+    unsafe extern "C" {
+        fn nanosleep(time: *const c_void, left: *mut c_void) -> c_int;
+    }
+    SLEEPS.set(SLEEPS.get() + 1);
+    // SAFETY: The caller passes a valid time and a place for the rest.
+    unsafe { nanosleep(time, left) };
+    0
+}
+
 fn calls_during(work: impl FnOnce()) -> usize {
     let before = CALLS.get();
     work();
@@ -80,6 +99,9 @@ fn processing_neither_allocates_nor_frees(api: Api) {
     for pass in 0..8 {
         let mut audio = input.clone();
         host.list(5000 + pass..5100, "repair");
+        let lookahead = json!({"f32": 300 + 50 * pass});
+        let state = host.edited_state(|state| state["params"]["lookahead"] = lookahead);
+        assert!(host.load(&state));
         host.set_offline(pass % 2 == 0);
         host.transport.as_mut().unwrap().playing = pass != 5;
         host.seek(0);
@@ -96,4 +118,41 @@ fn processing_neither_allocates_nor_frees(api: Api) {
     }
 }
 
-in_both_formats!(processing_neither_allocates_nor_frees,);
+/// REAPER and Cubase refill their buffer in a burst like these whenever playback starts or jumps.
+fn playback_that_is_rendered_ahead_never_waits(api: Api) {
+    let sleeps = |mode, burst: usize, bursts: usize| {
+        let (mut host, mut input) = (Host::new(api), tones(2, burst));
+        for part in input
+            .iter_mut()
+            .flat_map(|samples| samples.as_chunks_mut::<4000>().0)
+        {
+            part[3000..3200].fill(0.0);
+        }
+        host.set_mode(mode);
+        host.activate(RATE_HZ, 2);
+        let before = SLEEPS.get();
+        for index in 0..bursts {
+            if index % 4 == 3 {
+                host.reset();
+            }
+            host.seek(1000);
+            host.feed(&input);
+        }
+        SLEEPS.get() - before
+    };
+    // A host that does not say that it renders ahead is believed to for a second.
+    let deepest = LATENCY + RATE_HZ as usize;
+    assert_eq!(sleeps(Mode::Realtime, deepest, 8), 0);
+    if api == Api::Vst3 {
+        assert_eq!(sleeps(Mode::Prefetch, 8 * deepest, 1), 0);
+    }
+    assert!(
+        sleeps(Mode::Offline, deepest, 1) > 0,
+        "sleeps are not being counted"
+    );
+}
+
+in_both_formats!(
+    processing_neither_allocates_nor_frees,
+    playback_that_is_rendered_ahead_never_waits,
+);
