@@ -1,6 +1,7 @@
 //! Times the bundled plugin, the command line and the library: `cargo xtask bench [PART...]`.
 //!
 //! Run it on an idle machine. `--short` cuts the ten-minute and ten-hour runs to a tenth.
+//! An audio file in place of a part is played through the plugin, and its late gaps are counted.
 
 mod audio;
 mod command_line;
@@ -12,6 +13,8 @@ mod library;
 mod live;
 mod meter;
 mod plugin;
+
+use std::path::Path;
 
 /// How long the longest runs are.
 #[derive(Clone, Copy)]
@@ -40,9 +43,16 @@ fn main() {
         .skip(1)
         .partition(|word| word.starts_with("--"));
     let names = PARTS.map(|(name, _)| name);
-    if let Some(unknown) = chosen.iter().find(|word| !names.contains(&word.as_str())) {
+    let files = Vec::from_iter(
+        chosen
+            .iter()
+            .filter(|word| !names.contains(&word.as_str()))
+            .map(Path::new),
+    );
+    if let Some(unknown) = files.iter().find(|file| !file.is_file()) {
         eprintln!(
-            "there is no part `{unknown}`; the parts are {}",
+            "there is no part or file `{}`; the parts are {}",
+            unknown.display(),
             names.join(", ")
         );
         std::process::exit(2);
@@ -56,6 +66,13 @@ fn main() {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
             println!("\n{name}");
             run(Scale { divisor });
+        }
+    }
+    for file in files {
+        println!("\n{}", file.display());
+        if let Err(error) = plugin::recording(file) {
+            eprintln!("{}: {error}", file.display());
+            std::process::exit(1);
         }
     }
 }

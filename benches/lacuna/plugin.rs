@@ -1,9 +1,12 @@
 //! The bundled CLAP plugin, played at real-time pace with default settings.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
+use lacuna::files::audio::{AudioError, Reader};
 use lacuna::inpaint::Method;
 use lacuna::stream::{self, Settings};
 
@@ -172,4 +175,33 @@ fn keep_up(name: &str, clip: &Clip, method: Method) {
         clip.gaps().count(),
         100.0 * cost.cpu.as_secs_f64() / clip.seconds(),
     );
+}
+
+/// A recording, with what became of the gaps that were detected in it, each channel by itself.
+pub fn recording(path: &Path) -> Result<(), AudioError> {
+    let mut reader = Reader::open(path)?;
+    let mut clip = Clip {
+        rate: reader.spec().rate,
+        channels: reader.read_planes(usize::MAX)?,
+        marks: Vec::new(),
+    };
+    let (seconds, padded) = (clip.seconds(), clip.frames() + clip.format().latency());
+    clip.channels
+        .iter_mut()
+        .for_each(|samples| samples.resize(padded, 0.0));
+    let mut tracks = [Track::new(&clip, Method::Auto)];
+    let cost = meter::cost(|| drop(play(&mut tracks, USUAL_BLOCK)));
+    // A bounce returns only when all that has been played is listed.
+    let [Track { host, audio }] = &mut tracks;
+    host.set_offline(true);
+    host.process(audio, 0..1);
+
+    let mut counts = BTreeMap::from([("late".to_owned(), 0)]);
+    for found in host.detections() {
+        let outcome = found["outcome"].as_str().expect("an outcome");
+        *counts.entry(outcome.to_owned()).or_default() += 1;
+    }
+    let load = 100.0 * cost.cpu.as_secs_f64() / seconds;
+    println!("  {seconds:.0} s: {counts:?}; {load:.0}% of a core");
+    Ok(())
 }

@@ -17,7 +17,8 @@ const USAGE: &str = "Usage: cargo xtask COMMAND
                                        the options go to cargo
   install                              bundle, then copy both to your plugin folders
   dist                                 write an archive of the bundles and the tool to target/dist
-  bench [OPTIONS]                      bundle, then run the benchmark";
+  bench [PART...] [FILE...]            bundle, then run the benchmark, or play audio files
+                                       through the plugin and count its late gaps";
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
