@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::MAX_CHANNELS;
 use super::saved::{self, Action, SavedMark};
-use super::schedule::Schedule;
+use super::schedule::{Schedule, treatment};
 use crate::dsp::SampleRate;
 use crate::stream::{Gap, Mark};
 
@@ -33,16 +33,6 @@ pub enum EditError {
 pub fn key(mark: &Mark) -> impl Copy + Eq + Hash + use<> {
     let Gap { start, end, .. } = mark.gap;
     (start, end, treatment(mark))
-}
-
-/// Equal for marks that do the same in the same channels.
-pub fn treatment(mark: &Mark) -> impl Copy + Ord + Hash + use<> {
-    (
-        mark.gap.channels,
-        Action::of(mark.intent),
-        mark.method.map(|method| method as usize),
-        mark.texture.map(f32::to_bits),
-    )
 }
 
 /// The list. Positions are passed and returned at the rate that the caller names.

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::MAX_CHANNELS;
 use super::mark_list::MarkList;
+use super::saved::Version;
 use super::shared::Shared;
-use super::state::Version;
 use crate::inpaint::Method;
 use crate::stream::{
     CROSSFADE_MS, Channels, DEFAULT_LOOKAHEAD_MS, LOOKAHEAD_MS, Monitor, Settings,

@@ -36,7 +36,7 @@ pub fn read_span(gap: Gap, format: Format) -> Range<Position> {
 
 /// All that a preview depends on.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Request {
+pub struct PreviewRequest {
     pub gap: Gap,
     pub format: Format,
     pub settings: Settings,
@@ -55,7 +55,7 @@ pub struct Preview {
     pub repairs: Vec<Repair>,
 }
 
-impl Request {
+impl PreviewRequest {
     /// `None` if the gap's audio is not kept, or once `cancelled` is set.
     pub fn render(&self, kept: &Kept, cancelled: &AtomicBool) -> Option<Preview> {
         let Self { gap, format, .. } = *self;

@@ -1,8 +1,10 @@
-//! Marks and detections as a project stores them.
+//! The version, marks and detections as a project stores them.
 //!
-//! Each keeps the sample rate that it counts at and is converted on reading, so it stays at its
+//! Each gap keeps the sample rate that it counts at and is converted on reading, so it stays at its
 //! time through any number of rate changes.
 
+use nice_plug::params::persist::PersistentField;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::MAX_CHANNELS;
@@ -11,6 +13,9 @@ use crate::detect::Kind;
 use crate::dsp::SampleRate;
 use crate::files::marks::{POINT_SLACK_MS, RANGE_SLACK_MS};
 use crate::stream::{Channels, Gap, Intent, Mark, Origin, Outcome, Position, Repair};
+
+/// The version of the format. It rises when an older release would misread the state.
+pub const VERSION: u32 = 2;
 
 /// Any other outcome is stored as the first.
 const OUTCOMES: [(Outcome, &str); 9] = [
@@ -24,6 +29,23 @@ const OUTCOMES: [(Outcome, &str); 9] = [
     (Outcome::TooLong, "too-long"),
     (Outcome::Ignored, "ignored"),
 ];
+
+/// The field that is saved as the format's version. It is also the only way from the check of state, which
+/// sees no instance, to the editor: in place of a number it may be loaded with why state was refused.
+#[derive(Default)]
+pub struct Version {
+    pub refusal: Mutex<Option<String>>,
+}
+
+impl PersistentField<'_, serde_json::Value> for Version {
+    fn set(&self, value: serde_json::Value) {
+        *self.refusal.lock() = value.as_str().map(str::to_owned);
+    }
+
+    fn map<F: Fn(&serde_json::Value) -> R, R>(&self, read: F) -> R {
+        read(&VERSION.into())
+    }
+}
 
 /// Whether a gap has samples, and lies on a timeline and in a channel that a host can have.
 pub fn is_storable(gap: Gap) -> bool {

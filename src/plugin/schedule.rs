@@ -1,9 +1,20 @@
 //! Marks arranged so that the audio thread finds those of a block by binary search.
 
+use std::hash::Hash;
 use std::ops::Range;
 
-use super::mark_list::treatment;
+use super::saved::Action;
 use crate::stream::{Intent, Mark, Position};
+
+/// Equal for marks that do the same in the same channels.
+pub fn treatment(mark: &Mark) -> impl Copy + Ord + Hash + use<> {
+    (
+        mark.gap.channels,
+        Action::of(mark.intent),
+        mark.method.map(|method| method as usize),
+        mark.texture.map(f32::to_bits),
+    )
+}
 
 /// Marks in order of start.
 #[derive(Default)]

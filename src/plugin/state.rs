@@ -3,18 +3,14 @@
 
 use std::ops::RangeInclusive;
 
-use nice_plug::params::persist::PersistentField;
 use nice_plug::plugin::ParamValue;
 use nice_plug::prelude::*;
-use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 
 use super::mark_list::MAX_MARKS;
 use super::params::{LacunaParams, WindowSize};
-use super::saved::{SavedDetection, SavedMark};
+use super::saved::{SavedDetection, SavedMark, VERSION};
 
-/// The version of the format. It rises when an older release would misread the state.
-const VERSION: u32 = 2;
 /// Wider than any screen, in points.
 const WINDOW_SIDE: RangeInclusive<f32> = 1.0..=16_384.0;
 const WINDOW_ZOOM: RangeInclusive<f32> = 0.1..=10.0;
@@ -26,23 +22,6 @@ enum StateError {
     Newer(u32),
     #[error("`{0}` is missing or damaged")]
     Damaged(String),
-}
-
-/// The field that is saved as the format's version. It is also the only way from [`filter`], which
-/// sees no instance, to the editor: in place of a number it may be loaded with why state was refused.
-#[derive(Default)]
-pub struct Version {
-    pub refusal: Mutex<Option<String>>,
-}
-
-impl PersistentField<'_, serde_json::Value> for Version {
-    fn set(&self, value: serde_json::Value) {
-        *self.refusal.lock() = value.as_str().map(str::to_owned);
-    }
-
-    fn map<F: Fn(&serde_json::Value) -> R, R>(&self, read: F) -> R {
-        read(&VERSION.into())
-    }
 }
 
 /// Leaves state that is complete and sound, or else only the reason why it is not.

@@ -6,7 +6,7 @@ use super::gaps::{Gaps, Row, State};
 use super::task::Task;
 use crate::plugin::LacunaParams;
 use crate::plugin::audition::Cue;
-use crate::plugin::preview::{self, Preview, Request};
+use crate::plugin::preview::{self, Preview, PreviewRequest};
 use crate::stream::{Closeup, Gap, Intent, Mark, Monitor, Observer, Position};
 
 /// The least that a close-up shows on each side of its gap.
@@ -19,7 +19,7 @@ pub struct Review {
     /// The selected gap.
     gap: Option<Gap>,
     /// The latest request that has been started.
-    request: Option<Request>,
+    request: Option<PreviewRequest>,
     task: Option<Task<Option<Preview>>>,
     /// One for each channel, while there is a preview.
     closeups: Vec<Arc<Closeup>>,
@@ -72,11 +72,11 @@ impl Review {
         self.params.shared.audition.cue(self.cue.clone());
     }
 
-    fn request_for(&self, row: Row, gaps: &Gaps) -> Request {
+    fn request_for(&self, row: Row, gaps: &Gaps) -> PreviewRequest {
         let span = preview::read_span(row.gap, gaps.format);
         let near = gaps.between(span.clone()).map(|(_, row)| row);
         let repaired = near.filter(|row| row.state.is_filled());
-        Request {
+        PreviewRequest {
             gap: row.gap,
             format: gaps.format,
             settings: self.params.settings(),

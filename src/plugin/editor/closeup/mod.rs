@@ -167,12 +167,3 @@ impl CloseupPanel {
         self.picture = Some(picture);
     }
 }
-
-/// Damage may be NaN, infinite or too large to square.
-fn drawable(sample: f32) -> f32 {
-    if sample.is_finite() {
-        sample.clamp(-1e6, 1e6)
-    } else {
-        0.0
-    }
-}

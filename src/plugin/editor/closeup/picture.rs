@@ -6,8 +6,8 @@ use egui::{
     Align2, Color32, Context, Painter, Rangef, Rect, TextureHandle, TextureOptions, pos2, vec2,
 };
 
-use super::waveform::Waveform;
-use super::{drawable, spectrogram};
+use super::spectrogram;
+use super::waveform::{Waveform, drawable};
 use crate::dsp::SampleRate;
 use crate::plugin::editor::gaps::{Row, State};
 use crate::plugin::editor::theme;

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use egui::{Color32, Painter, Rangef, Stroke, pos2};
 
-use super::drawable;
 use crate::plugin::editor::view::Axis;
 use crate::stream::Position;
 
@@ -58,5 +57,14 @@ impl Waveform<'_> {
                 Stroke::new(1.1, colour),
             );
         }
+    }
+}
+
+/// Damage may be NaN, infinite or too large to square.
+pub fn drawable(sample: f32) -> f32 {
+    if sample.is_finite() {
+        sample.clamp(-1e6, 1e6)
+    } else {
+        0.0
     }
 }

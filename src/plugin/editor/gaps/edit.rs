@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::merge::{self, Coverage};
-use super::{Gaps, Row, State};
+use super::{Edit, Gaps, Row, State};
 use crate::inpaint::Method;
 use crate::plugin::mark_list::{EditError, key};
 use crate::stream::{Channels, Gap, Intent, Mark, Observer, Origin, Outcome, Repair};
@@ -30,13 +30,6 @@ pub enum Command {
     Texture(Option<f32>),
     Undo,
     Redo,
-}
-
-/// One step of the undo history.
-#[derive(Default)]
-pub struct Edit {
-    removed: Vec<Mark>,
-    added: Vec<Mark>,
 }
 
 impl Edit {

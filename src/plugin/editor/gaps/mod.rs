@@ -11,7 +11,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use edit::Command;
-use edit::Edit;
 use merge::Records;
 use order::Order;
 pub use order::{CONFIDENCES, Column, LENGTHS};
@@ -21,6 +20,13 @@ use crate::dsp::SampleRate;
 use crate::plugin::LacunaParams;
 use crate::plugin::shared::Status;
 use crate::stream::{Channels, Closeup, DEFAULT_LOOKAHEAD_MS, Format, Gap, Mark, Position};
+
+/// One step of the undo history.
+#[derive(Default)]
+struct Edit {
+    removed: Vec<Mark>,
+    added: Vec<Mark>,
+}
 
 /// A copy of the shared state, renewed only when that changes.
 pub struct Gaps {
