@@ -14,6 +14,7 @@ use fastrand::Rng;
 use lacuna::dsp::SampleRate;
 use lacuna::files::audio::{AudioError, Cuts, Reader, Writer};
 use lacuna::files::marks;
+use lacuna::stream::Position;
 use samples::*;
 use tempfile::NamedTempFile;
 
@@ -170,23 +171,21 @@ fn wav_and_aiff_are_read_cut_and_written_again() {
     let rewrite = |bytes: &[u8]| -> Result<(), AudioError> {
         let mut input = NamedTempFile::new()?;
         input.write_all(bytes)?;
-        let mut reader = Reader::open(input.path())?.without(Cuts::new([2..4, 7..8]));
+        let mut reader = Reader::open(input.path())?;
         let Some(container) = reader.container() else {
             return Ok(());
         };
         reader.tags()?;
-        let output = NamedTempFile::new()?;
-        let mut writer = Writer::like(output.reopen()?, container, &mut reader)?;
-        let mut written = Vec::new();
-        while let Some(block) = reader.read()? {
-            writer.write(&block)?;
-            written.extend(block);
-        }
+        let cuts = Cuts::new([Position(2)..Position(4), Position(7)..Position(8)], []);
+        let all = |reader: &mut Reader| reader.samples(&std::env::temp_dir());
+        let samples = all(&mut reader)?.edited(cuts.clone());
+        let (output, frames) = (NamedTempFile::new()?, samples.frames());
+        let mut writer = Writer::like(output.reopen()?, container, &reader, frames, &cuts)?;
+        let written = samples.read(0..frames)?;
+        writer.write(&written)?;
         writer.finish(true)?;
-        let again = Reader::open(output.path())
-            .and_then(|mut reader| reader.read())
-            .unwrap()
-            .unwrap_or_default();
+        let again = all(&mut Reader::open(output.path()).unwrap()).unwrap();
+        let again = again.read(0..frames)?;
         assert!(again.starts_with(&written), "{}", bytes.escape_ascii());
         Ok(())
     };

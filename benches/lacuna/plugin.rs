@@ -179,10 +179,10 @@ fn keep_up(name: &str, clip: &Clip, method: Method) {
 
 /// A recording, with what became of the gaps that were detected in it, each channel by itself.
 pub fn recording(path: &Path) -> Result<(), AudioError> {
-    let mut reader = Reader::open(path)?;
+    let reader = Reader::open(path)?;
     let mut clip = Clip {
         rate: reader.spec().rate,
-        channels: reader.read_planes(usize::MAX)?,
+        channels: reader.into_planes(u64::MAX)?,
         marks: Vec::new(),
     };
     let (seconds, padded) = (clip.seconds(), clip.frames() + clip.format().latency());

@@ -5,6 +5,7 @@
 use std::io::Write;
 
 use lacuna::files::audio::{AudioError, Cuts, Reader, Writer};
+use lacuna::stream::Position;
 
 /// Other formats are parsed by libraries, which have fuzzers of their own.
 const FORMS: [(&[u8], &[u8]); 5] = [
@@ -27,14 +28,18 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 fn rewrite(bytes: &[u8]) -> Result<(), AudioError> {
     let mut input = tempfile::NamedTempFile::new()?;
     input.write_all(bytes)?;
-    let mut reader = Reader::open(input.path())?.without(Cuts::new([2..4, 7..8]));
+    let mut reader = Reader::open(input.path())?;
     reader.tags()?;
-    let (spec, Some(container)) = (reader.spec(), reader.container()) else {
+    let Some(container) = reader.container() else {
         return Ok(());
     };
-    let mut writer = Writer::like(tempfile::tempfile()?, container, &mut reader)?;
-    while let Some(block) = reader.read()? {
-        spec.split(&block, &mut vec![Vec::new(); spec.channels]);
+    let cuts = Cuts::new([Position(2)..Position(4), Position(7)..Position(8)], []);
+    let samples = reader.samples(&std::env::temp_dir())?.edited(cuts.clone());
+    let (output, frames) = (tempfile::tempfile()?, samples.frames());
+    let mut writer = Writer::like(output, container, &reader, frames, &cuts)?;
+    for block in samples.blocks() {
+        let block = block?;
+        samples.spec().split(&block);
         writer.write(&block)?;
     }
     writer.finish(true).map(drop)

@@ -5,17 +5,20 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{
+    ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint,
+};
 use lacuna::files::marks::{FrameRate, Layout};
-use lacuna::inpaint::Method;
-use lacuna::stream::{CROSSFADE_MS, LOOKAHEAD_MS, Settings};
+use lacuna::stream::{CROSSFADE_MS, LOOKAHEAD_MS, Method, Settings};
 
 /// More threads than any workstation has cores.
 const MAX_THREADS: i64 = 1024;
 const PERCENT: RangeInclusive<f32> = 0.0..=100.0;
 
-/// The options that do not change a result.
-const UNRECORDED: [&str; 5] = ["output", "report", "threads", "force", "quiet"];
+/// The options that do not change a result, and `detect`, which holds without being given.
+const UNRECORDED: [&str; 7] = [
+    "inputs", "output", "report", "threads", "force", "quiet", "detect",
+];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,49 +76,57 @@ impl Arguments {
     pub fn read() -> Self {
         let matches = Self::command().get_matches_from(wild::args_os());
         let mut arguments = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        if let Command::Repair(Repair { common, .. }) | Command::Detect(Detect { common, .. }) =
-            &mut arguments.command
-            && let Some((name, matches)) = matches.subcommand()
-            && let Some(command) = Self::command().find_subcommand(name)
-        {
-            common.record.push(("command".into(), name.into()));
-            for option in command
-                .get_arguments()
-                .filter(|option| !option.is_positional())
-            {
-                let id = option.get_id().as_str();
-                let values = matches.get_raw(id).filter(|_| !UNRECORDED.contains(&id));
-                let values = values
-                    .map(|values| Vec::from_iter(values.map(|value| value.to_string_lossy())));
-                common
-                    .record
-                    .extend(values.map(|values| (id.to_owned(), values.join(", "))));
+        match &mut arguments.command {
+            Command::Repair(repair) => {
+                repair.detect |= repair.marks.is_none() && !repair.cues;
+                repair.common.record = record(&matches);
+                let detect = ("detect".into(), repair.detect.to_string());
+                repair.common.record.push(detect);
             }
+            Command::Detect(detect) => detect.common.record = record(&matches),
+            _ => {}
         }
         arguments
     }
+}
+
+/// The command, and the name and value of each option that bears on its result.
+fn record(matches: &ArgMatches) -> Vec<(String, String)> {
+    let (all, Some((name, matches))) = (Arguments::command(), matches.subcommand()) else {
+        return Vec::new();
+    };
+    let options = all.find_subcommand(name).into_iter();
+    let options = options.flat_map(|command| command.get_arguments());
+    let stated = options.filter_map(|option| {
+        let id = option.get_id().as_str();
+        let values = matches.get_raw(id).filter(|_| !UNRECORDED.contains(&id))?;
+        let values = Vec::from_iter(values.map(|value| value.to_string_lossy()));
+        Some((id.to_owned(), values.join(", ")))
+    });
+    let command = ("command".to_owned(), name.to_owned());
+    [command].into_iter().chain(stated).collect()
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Repair the dropouts in audio files, and leave every other sample as it is
     #[command(after_help = REPAIR_EXAMPLES)]
-    Repair(Repair),
+    Repair(RepairArgs),
     /// List the dropouts in audio files, as marks to review and repair from
     #[command(after_help = DETECT_EXAMPLES)]
-    Detect(Detect),
+    Detect(DetectArgs),
     /// Cut gaps into clean files, and print how well and how fast each method rebuilds them
     #[command(after_help = EVALUATE_EXAMPLES)]
-    Evaluate(Evaluate),
+    Evaluate(EvaluateArgs),
     /// Synthesise music, damage it, repair it, and print the result
-    Demo(Demo),
+    Demo(DemoArgs),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(lacuna completions bash)")]
     Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
-pub struct Repair {
+pub struct RepairArgs {
     /// The file to write (.wav, .aiff, .flac or the input's own kind), a folder, or - for a WAV on
     /// standard output
     #[arg(short, long, value_hint = ValueHint::AnyPath)]
@@ -156,7 +167,7 @@ pub struct Repair {
 }
 
 #[derive(Args)]
-pub struct Detect {
+pub struct DetectArgs {
     /// The marks file to write, or a folder [default: standard output]
     #[arg(short, long, value_name = "MARKS", value_hint = ValueHint::AnyPath)]
     pub output: Option<PathBuf>,
@@ -168,7 +179,7 @@ pub struct Detect {
 }
 
 #[derive(Args)]
-pub struct Evaluate {
+pub struct EvaluateArgs {
     /// Audio files without dropouts, or folders of them
     #[arg(required = true, value_hint = ValueHint::AnyPath)]
     pub clean: Vec<PathBuf>,
@@ -202,7 +213,7 @@ pub struct Evaluate {
 }
 
 #[derive(Args)]
-pub struct Demo {
+pub struct DemoArgs {
     /// Where to leave clean.wav, damaged.wav and repaired.wav
     #[arg(short, long, value_name = "FOLDER", default_value = "lacuna-demo", value_hint = ValueHint::DirPath)]
     pub output: PathBuf,

@@ -10,7 +10,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
-use lacuna::files::report::{self, Audit, Entry, Findings, sha256};
+use lacuna::files::audio::Reader;
+use lacuna::files::report::{Audit, FileResult, Findings, ReportKind, sha256};
 use parking_lot::Mutex;
 
 use super::args::{Common, WrongOptions};
@@ -21,7 +22,7 @@ use super::plan::{Item, Plan};
 const BAR_TEMPLATE: &str = "{wide_bar} {percent:>3}%  {eta} left";
 
 /// What a command has at hand for one input.
-pub struct Job<'a> {
+pub struct FileJob<'a> {
     pub item: &'a Item,
     /// Whether the report will show pictures.
     pub illustrated: bool,
@@ -35,7 +36,13 @@ pub struct Job<'a> {
     output_sha256: Option<OnceLock<String>>,
 }
 
-impl Job<'_> {
+impl FileJob<'_> {
+    /// Opens an audio track of the input, counted from 0, or else its main one.
+    pub fn open(&self, track: Option<usize>) -> Result<Reader> {
+        let reader = Reader::open_track(self.item.source(), track)?;
+        Ok(reader.piped(is_standard_stream(&self.item.input)))
+    }
+
     /// Starts the input's result.
     pub fn create(&self, path: &Path) -> Result<Output> {
         if self.into_folder {
@@ -80,7 +87,7 @@ pub fn run(
     plan: &Plan,
     common: &Common,
     also_read: &[&Path],
-    work: impl Fn(&Job) -> Result<Vec<Findings>> + Sync,
+    work: impl Fn(&FileJob) -> Result<Vec<Findings>> + Sync,
 ) -> Result<ExitCode> {
     let started = Instant::now();
     let inputs = plan.items.iter().map(|item| item.source());
@@ -110,7 +117,7 @@ pub fn run(
             first.display()
         ));
     }
-    let illustrated = matches!(report, Some((report::Format::Html, _)));
+    let illustrated = matches!(report, Some((ReportKind::Html, _)));
 
     let threads = common.threads();
     let (next, audit) = (
@@ -122,7 +129,7 @@ pub fn run(
             && let Some(item) = plan.items.get(index)
         {
             let (guard, bar, into_folder) = (&guard, &bar, plan.into_folder);
-            let job = Job {
+            let job = FileJob {
                 item,
                 illustrated,
                 guard,
@@ -144,7 +151,7 @@ pub fn run(
             });
             job.advance(1.0, 0, 1);
             let result = result.map_err(|error| format!("{error:#}"));
-            let entry = Entry {
+            let entry = FileResult {
                 input: item.input.clone(),
                 input_sha256,
                 output: item.output.clone().filter(|_| result.is_ok()),
@@ -200,7 +207,10 @@ pub fn run(
 }
 
 /// Runs `work`, unless the input is hopeless. A decoder that panics costs its own file only.
-fn attempt(job: &Job, work: impl Fn(&Job) -> Result<Vec<Findings>>) -> Result<Vec<Findings>> {
+fn attempt(
+    job: &FileJob,
+    work: impl Fn(&FileJob) -> Result<Vec<Findings>>,
+) -> Result<Vec<Findings>> {
     if let Some(obstacle) = &job.item.obstacle {
         bail!("{obstacle}");
     }
@@ -209,8 +219,8 @@ fn attempt(job: &Job, work: impl Fn(&Job) -> Result<Vec<Findings>>) -> Result<Ve
 }
 
 /// Starts the report before the work, so that a wrong name costs no time.
-fn start_report(path: &Path, plan: &Plan, guard: &Guard) -> Result<(report::Format, Output)> {
-    let format = report::Format::for_path(path)
+fn start_report(path: &Path, plan: &Plan, guard: &Guard) -> Result<(ReportKind, Output)> {
+    let format = ReportKind::for_path(path)
         .ok_or_else(|| WrongOptions("the report's name must end in .csv, .json or .html".into()))?;
     let mut outputs = plan.items.iter().filter_map(|item| item.output.as_deref());
     if plan.into_folder
@@ -229,7 +239,7 @@ fn start_report(path: &Path, plan: &Plan, guard: &Guard) -> Result<(report::Form
     Ok((format, guard.create(path, None)?))
 }
 
-fn announce(entry: &Entry, quiet: bool) {
+fn announce(entry: &FileResult, quiet: bool) {
     let input = entry.input.display();
     match &entry.result {
         Err(cause) => console::say(&format!("error: {input}: {cause}")),

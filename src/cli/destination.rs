@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lacuna::files::audio::{Container, Reader, has_audio_extension, has_lossy_extension};
 
-use super::args::{Repair, WrongOptions};
+use super::args::{RepairArgs, WrongOptions};
 use super::output::{is_same_place, is_standard_stream};
 use super::plan::Plan;
 
@@ -39,7 +39,7 @@ pub fn extension(input: &Path) -> Option<&'static str> {
 }
 
 /// Refuses names that promise another format than the file would have, or that clash.
-pub fn check(arguments: &Repair, plan: &Plan) -> Result<(), WrongOptions> {
+pub fn check(arguments: &RepairArgs, plan: &Plan) -> Result<(), WrongOptions> {
     let (item, output) = (&plan.items[0], arguments.output.as_path());
     let refuse =
         |path: &Path, problem: &str| Err(WrongOptions(format!("{} {problem}", path.display())));

@@ -4,20 +4,20 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use lacuna::files::audio::{Reader, Remux, has_audio_extension};
+use lacuna::files::audio::{Remux, has_audio_extension};
 use lacuna::files::marks::{self, Layout};
-use lacuna::files::report::{Collector, Findings, Format, Overview};
+use lacuna::files::report::{Collector, Findings, Overview, ReportKind};
 use lacuna::stream::join_channels;
 
-use super::args::{Common, Detect, WrongOptions};
-use super::batch::{self, Job};
+use super::args::{Common, DetectArgs, WrongOptions};
+use super::batch::{self, FileJob};
 use super::console;
 use super::output::{cannot_write, is_standard_stream};
 use super::plan::Plan;
 use super::references::Recordings;
 use super::render::Pass;
 
-pub fn run(arguments: &Detect) -> Result<ExitCode> {
+pub fn run(arguments: &DetectArgs) -> Result<ExitCode> {
     let (output, common) = (
         arguments
             .output
@@ -31,7 +31,7 @@ pub fn run(arguments: &Detect) -> Result<ExitCode> {
             audio.display()
         )));
     }
-    if let Some(Format::Json | Format::Html) = output.and_then(Format::for_path) {
+    if let Some(ReportKind::Json | ReportKind::Html) = output.and_then(ReportKind::for_path) {
         bail!(WrongOptions(
             "marks are written as .csv or .txt; for JSON or HTML use --report".into()
         ));
@@ -48,13 +48,13 @@ pub fn run(arguments: &Detect) -> Result<ExitCode> {
 }
 
 fn detect(
-    job: &Job,
+    job: &FileJob,
     common: &Common,
     recordings: &Recordings,
     layout: Layout,
 ) -> Result<Vec<Findings>> {
-    let (source, path) = (job.item.source(), job.item.output.as_deref());
-    let first = Reader::open_track(source, common.track())?;
+    let path = job.item.output.as_deref();
+    let first = job.open(common.track())?;
     let output = path.map(|path| job.create(path)).transpose()?;
     let readers = match common.track() {
         None if first.tracks() > 1 && first.suits_remux() => {

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use lacuna::files::audio::{Container, Reader};
-use lacuna::files::marks::{List, Marker, MarksError, Picture, Recording};
+use lacuna::files::marks::{List, Marker, MarksError, Target, Video};
 use lacuna::files::name_of;
 
-use super::args::Repair;
+use super::args::RepairArgs;
 use super::plan::{Item, Plan};
 
 /// Where the marks of a call come from.
 pub struct Lists<'a> {
-    arguments: &'a Repair,
+    arguments: &'a RepairArgs,
     /// For each list in a folder of marks, the inputs whose name it fits.
     claims: HashMap<PathBuf, Vec<&'a Path>>,
     /// The one list for all inputs, which is read once.
@@ -21,7 +21,7 @@ pub struct Lists<'a> {
 }
 
 impl<'a> Lists<'a> {
-    pub fn new(arguments: &'a Repair, plan: &'a Plan) -> Self {
+    pub fn new(arguments: &'a RepairArgs, plan: &'a Plan) -> Self {
         let mut claims = HashMap::<_, Vec<_>>::new();
         if let Some(folder) = arguments.marks.as_deref().filter(|marks| marks.is_dir()) {
             for item in &plan.items {
@@ -46,16 +46,16 @@ impl<'a> Lists<'a> {
 
     /// The marks of `item`, which `reader` has open.
     pub fn read(&self, item: &Item, reader: &Reader) -> Result<Vec<Marker>> {
-        let mut recording = reader.recording();
+        let mut target = reader.target();
         if let Some(rate) = self.arguments.frame_rate {
-            let unknown = Picture {
+            let unknown = Video {
                 rate,
                 start: None,
                 audio_start_seconds: 0.0,
             };
-            recording.picture = Some(Picture {
+            target.video = Some(Video {
                 rate,
-                ..recording.picture.unwrap_or(unknown)
+                ..target.video.unwrap_or(unknown)
             });
         }
         let Some(marks) = &self.arguments.marks else {
@@ -66,12 +66,12 @@ impl<'a> Lists<'a> {
             };
         };
         let (list, markers) = match &self.shared {
-            Some(Ok(index)) => (marks.clone(), index.markers(item, &recording)),
+            Some(Ok(index)) => (marks.clone(), index.markers(item, &target)),
             Some(Err(error)) => (marks.clone(), Err(anyhow!("{error:#}"))),
             None => match self.in_folder(marks, item)? {
                 Some(list) => (
                     list.clone(),
-                    Index::read(&list).and_then(|index| index.markers(item, &recording)),
+                    Index::read(&list).and_then(|index| index.markers(item, &target)),
                 ),
                 None => return Ok(Vec::new()),
             },
@@ -88,7 +88,7 @@ impl<'a> Lists<'a> {
         }
         match List::read(item.source()) {
             Err(MarksError::NoCues) if self.arguments.detect => Ok(Vec::new()),
-            cues => Ok(cues?.markers(&[], &reader.recording())?),
+            cues => Ok(cues?.markers(&[], &reader.target())?),
         }
     }
 
@@ -166,7 +166,7 @@ impl Index {
         Ok(Self { list, found, lost })
     }
 
-    fn markers(&self, item: &Item, recording: &Recording) -> Result<Vec<Marker>> {
+    fn markers(&self, item: &Item, target: &Target) -> Result<Vec<Marker>> {
         let last = last_part(&item.input);
         // Earlier reports have one sign for every byte that is not UTF-8.
         let mut spellings = vec![name_of(last), last.to_string_lossy().into_owned()];
@@ -189,7 +189,7 @@ impl Index {
             .chain(namesakes.clone().filter(is_own))
             .map(String::as_str)
             .collect();
-        let markers = self.list.markers(&own, recording)?;
+        let markers = self.list.markers(&own, target)?;
         if own.is_empty() && markers.is_empty() {
             // A list may leave out a file without gaps. But a name that leads nowhere may mean this one.
             let any = || {

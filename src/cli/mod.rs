@@ -41,8 +41,8 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<ExitCode> {
     output::discard_on_interrupt()?;
-    if let Command::Repair(args::Repair { common, .. })
-    | Command::Detect(args::Detect { common, .. }) = &command
+    if let Command::Repair(args::RepairArgs { common, .. })
+    | Command::Detect(args::DetectArgs { common, .. }) = &command
     {
         rayon::ThreadPoolBuilder::new()
             .num_threads(common.threads())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use lacuna::files::audio::{Reader, Samples};
-use lacuna::files::report::{Findings, Second};
+use lacuna::files::report::{Findings, ReferenceFile};
 use lacuna::stream::{Format, Reference, References};
 
 use super::args::{Common, WrongOptions};
@@ -85,7 +85,7 @@ impl<'a> Recordings<'a> {
 
     /// Adds to the findings of `item` what [`Self::align`] gave.
     pub fn describe(&self, item: &Item, references: &References, findings: &mut Findings) {
-        let second = |other: &Recording| Second {
+        let second = |other: &Recording| ReferenceFile {
             path: other.name.to_owned(),
             is_track: other.is_track,
         };

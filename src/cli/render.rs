@@ -74,7 +74,7 @@ impl Pass<'_> {
                 let mut bytes = input.bytes(&block)?;
                 self.overview
                     .iter_mut()
-                    .for_each(|overview| overview.extend(&input.split(&bytes)));
+                    .for_each(|overview| overview.extend(&spec.split(&bytes)));
                 for patches in &mut pending {
                     let here = patches.iter().take_while(|patch| patch.start < block.end);
                     here.for_each(|patch| input.apply(patch, &mut bytes, block.start));
@@ -104,12 +104,6 @@ struct Input<'a> {
 impl Input<'_> {
     fn bytes(&self, span: &Range<Position>) -> io::Result<Vec<u8>> {
         self.samples.read(span.start.0 as u64..span.end.0 as u64)
-    }
-
-    fn split(&self, bytes: &[u8]) -> Vec<Vec<f32>> {
-        let mut channels = vec![Vec::new(); self.samples.spec().channels];
-        self.samples.spec().split(bytes, &mut channels);
-        channels
     }
 
     /// Writes a patch into the block at `start`, as far as they overlap.

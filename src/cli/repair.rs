@@ -10,11 +10,11 @@ use lacuna::files::audio::{Container, Reader, Remux, Writer, write_difference};
 use lacuna::files::report::{Collector, Findings, Overview};
 use lacuna::stream::Settings;
 
-use super::args::Repair;
-use super::batch::{self, Job};
+use super::args::RepairArgs;
+use super::batch::{self, FileJob};
 use super::destination::{self, Destination};
 use super::lists::Lists;
-use super::output::{Output, Scratch, cannot_write, is_standard_stream};
+use super::output::{Output, Scratch, cannot_write};
 use super::plan::Plan;
 use super::references::Recordings;
 use super::render::Pass;
@@ -23,7 +23,7 @@ use super::timing::{self, Retimed};
 /// Audio that starts this near to its picture is only early by its encoder's delay.
 const IN_SYNC_SECONDS: f64 = 0.05;
 
-pub fn run(arguments: &Repair) -> Result<ExitCode> {
+pub fn run(arguments: &RepairArgs) -> Result<ExitCode> {
     let plan = Plan::new(
         &arguments.common.inputs,
         Some(&arguments.output),
@@ -48,8 +48,8 @@ pub fn run(arguments: &Repair) -> Result<ExitCode> {
 
 /// The repair of one input.
 struct FileRepair<'a> {
-    job: &'a Job<'a>,
-    arguments: &'a Repair,
+    job: &'a FileJob<'a>,
+    arguments: &'a RepairArgs,
     lists: &'a Lists<'a>,
     recordings: &'a Recordings<'a>,
     /// The name of the result.
@@ -61,12 +61,14 @@ struct Repaired {
     reader: Reader,
     findings: Findings,
     changed: bool,
+    /// What the user should know about the file that it was written to.
+    notices: Vec<String>,
 }
 
 impl FileRepair<'_> {
     fn run(&self) -> Result<Vec<Findings>> {
         let (job, picked) = (self.job, self.arguments.common.track());
-        let reader = Reader::open_track(job.item.source(), picked)?;
+        let reader = job.open(picked)?;
         let output = job.create(self.path)?;
         let difference = self
             .arguments
@@ -82,6 +84,7 @@ impl FileRepair<'_> {
                 let Repaired {
                     reader,
                     mut findings,
+                    notices,
                     ..
                 } = self.track(
                     reader,
@@ -89,6 +92,7 @@ impl FileRepair<'_> {
                     difference.as_ref(),
                     [0, 1],
                 )?;
+                findings.notices.extend(notices);
                 findings.notices.extend(left_behind(&reader, picked));
                 vec![findings]
             }
@@ -162,7 +166,7 @@ impl FileRepair<'_> {
         let advance = |share, pass| job.advance(share, index * passes + pass, count * passes);
         let found = match arguments.fix_timing {
             true => {
-                let only = (!settings(arguments).detect).then_some(&markers[..]);
+                let only = (!arguments.detect).then_some(&markers[..]);
                 timing::find(&samples, only, &|share| advance(share, 0))?
             }
             false => Vec::new(),
@@ -172,12 +176,11 @@ impl FileRepair<'_> {
             marks,
             ordered,
         } = Retimed::new(&found, &markers);
-        reader = reader.without(cuts.clone());
         let edited = samples.edited(cuts.clone());
         let file = File::options().read(true).write(true).open(target);
         let writer = file
             .map_err(Into::into)
-            .and_then(|file| Writer::like(file, container, &mut reader));
+            .and_then(|file| Writer::like(file, container, &reader, edited.frames(), &cuts));
         let mut writer = writer.with_context(|| cannot_write(path))?;
         let collector = Arc::new(Collector::new(spec.rate, job.illustrated));
         let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
@@ -197,16 +200,9 @@ impl FileRepair<'_> {
         let notices = writer.finish(changed).with_context(|| cannot_write(path))?;
 
         let mut findings = Findings::new(&reader, &samples, &collector, overview);
-        if is_standard_stream(&job.item.input) {
-            // A program that writes to a pipe cannot go back to state the length.
-            findings
-                .notices
-                .retain(|notice| !notice.contains("wrong length"));
-        }
-        findings.notices.extend(notices);
         self.recordings
             .describe(job.item, &references, &mut findings);
-        findings.marks_only = !settings(arguments).detect;
+        findings.marks_only = !arguments.detect;
         if markers.is_empty() && findings.marks_only && count == 1 {
             findings
                 .notices
@@ -234,6 +230,7 @@ impl FileRepair<'_> {
             reader,
             findings,
             changed,
+            notices,
         })
     }
 }
@@ -244,18 +241,18 @@ fn left_behind(reader: &Reader, picked: Option<usize>) -> impl Iterator<Item = S
     let others = (tracks > 1 && picked.is_none())
         .then(|| format!("the file has {tracks} audio tracks, and only its main one was read; --track picks another"));
     let late = reader
-        .recording()
-        .picture
-        .map(|picture| picture.audio_start_seconds)
+        .target()
+        .video
+        .map(|video| video.audio_start_seconds)
         .filter(|late| late.abs() > IN_SYNC_SECONDS);
     others
         .into_iter()
         .chain(late.map(|late| format!("the audio starts at {late:.3} s of the picture")))
 }
 
-fn settings(arguments: &Repair) -> Settings {
+fn settings(arguments: &RepairArgs) -> Settings {
     Settings {
-        detect: arguments.detect || (arguments.marks.is_none() && !arguments.cues),
+        detect: arguments.detect,
         method: arguments.method,
         crossfade_ms: arguments.crossfade,
         texture: arguments.texture / 100.0,

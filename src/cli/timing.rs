@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use lacuna::dsp::spans;
 use lacuna::files::audio::{Cuts, Insertion, Samples};
-use lacuna::files::marks::{Edit, Marker};
+use lacuna::files::marks::{Action, Marker};
 use lacuna::stream::{
-    self, Channels, Format, Gap, GapLog, Intent, Kind, Mark, Repair, Retiming, Settings,
+    self, Channels, Format, Gap, GapLog, Intent, Kind, Mark, Position, Repair, Retiming, Settings,
 };
 
 use super::render::Pass;
@@ -21,7 +21,7 @@ pub struct Retimed {
     pub cuts: Cuts,
     pub marks: Vec<Mark>,
     /// The cuts that marks ordered.
-    pub ordered: Vec<Range<i64>>,
+    pub ordered: Vec<Range<Position>>,
 }
 
 /// Reads the input once ahead of the repair, for time that it lost or gained. With `only` given,
@@ -54,9 +54,9 @@ pub fn find(
         let marked = spans::union(
             markers
                 .iter()
-                .map(|marker| widened(span(&marker.mark), &marker.mark)),
+                .map(|marker| widened(marker.mark.gap.span(), &marker.mark)),
         );
-        found.retain(|one| first_overlap(&marked, &(one.span.start.0..one.span.end.0)).is_some());
+        found.retain(|one| first_overlap(&marked, &one.span).is_some());
     }
     Ok(found)
 }
@@ -64,11 +64,12 @@ pub fn find(
 impl Retimed {
     /// What the `markers` order overrules what was `found` there.
     pub fn new(found: &[Retiming], markers: &[Marker]) -> Self {
-        let ordering = |edit| markers.iter().filter(move |marker| marker.edit == edit);
-        let ordered = spans::union(ordering(Some(Edit::Cut)).map(|marker| span(&marker.mark)));
-        let mut rooms: Vec<_> = ordering(Some(Edit::Insert))
+        let ordering = |action| markers.iter().filter(move |marker| marker.action == action);
+        let ordered =
+            spans::union(ordering(Some(Action::Cut)).map(|marker| marker.mark.gap.span()));
+        let mut rooms: Vec<_> = ordering(Some(Action::Insert))
             .map(|marker| Insertion {
-                at: marker.mark.gap.start.0,
+                at: marker.mark.gap.start,
                 samples: marker.mark.gap.samples(),
             })
             .collect();
@@ -84,7 +85,7 @@ impl Retimed {
         );
         let found: Vec<_> = found
             .iter()
-            .map(|one| (one.span.start.0..one.span.end.0, one.samples))
+            .map(|one| (one.span.clone(), one.samples))
             .filter(|(span, _)| first_overlap(&overruled, span).is_none())
             .collect();
         // Each change is made in the middle of its span, and the rest of that is rebuilt.
@@ -92,11 +93,10 @@ impl Retimed {
             .iter()
             .map(|(span, samples)| span.start + samples / 2..span.end - (samples - samples / 2));
         let lacking = found.iter().map(|(span, samples)| Insertion {
-            at: span.start.midpoint(span.end),
+            at: span.start + (span.end - span.start) / 2,
             samples: samples - (span.end - span.start),
         });
-        let cuts =
-            Cuts::with_insertions(surplus.chain(ordered.iter().cloned()), lacking.chain(rooms));
+        let cuts = Cuts::new(surplus.chain(ordered.iter().cloned()), lacking.chain(rooms));
 
         let plain: Vec<_> = ordering(None).map(|marker| marker.mark).collect();
         let mut marks = marks_after(&cuts, &plain);
@@ -106,7 +106,7 @@ impl Retimed {
                 .filter(|(_, samples)| *samples > 0)
                 .map(|(span, samples)| {
                     let start = cuts.to_output(span.start - 1) + 1;
-                    Mark::exact(Channels::All, start..start + samples)
+                    Mark::exact(Channels::All, start..start + *samples)
                 }),
         );
         marks.extend(cuts.inserted().map(|room| Mark::exact(Channels::All, room)));
@@ -150,22 +150,15 @@ pub fn notice(repairs: &[Repair], was_fixed: bool) -> Option<&'static str> {
     }
 }
 
-fn span(mark: &Mark) -> Range<i64> {
-    mark.gap.start.0..mark.gap.end.0
-}
-
 /// The marks on the output's timeline. One that meant no more than a cut is done with.
 fn marks_after(cuts: &Cuts, marks: &[Mark]) -> Vec<Mark> {
     let meant_a_cut = |mark: &Mark| {
-        let cut = first_overlap(
-            cuts.spans(),
-            &widened(mark.gap.start.0..mark.gap.end.0, mark),
-        );
+        let cut = first_overlap(cuts.spans(), &widened(mark.gap.span(), mark));
         cut.map(|cut| widened(cut.clone(), mark))
-            .is_some_and(|cut| cut.start <= mark.gap.start.0 && mark.gap.end.0 <= cut.end)
+            .is_some_and(|cut| cut.start <= mark.gap.start && mark.gap.end <= cut.end)
     };
     let moved = |mark: &Mark| {
-        let [start, end] = [mark.gap.start, mark.gap.end].map(|edge| cuts.to_output(edge.0).into());
+        let [start, end] = [mark.gap.start, mark.gap.end].map(|edge| cuts.to_output(edge));
         Mark {
             gap: Gap {
                 start,
@@ -183,12 +176,15 @@ fn marks_after(cuts: &Cuts, marks: &[Mark]) -> Vec<Mark> {
 }
 
 /// `span` with the slack that `mark` allows on each side.
-fn widened(span: Range<i64>, mark: &Mark) -> Range<i64> {
+fn widened(span: Range<Position>, mark: &Mark) -> Range<Position> {
     let slack = mark.intent.slack().unwrap_or(0) as i64;
     span.start - slack..span.end + slack
 }
 
-fn first_overlap<'a>(sorted: &'a [Range<i64>], span: &Range<i64>) -> Option<&'a Range<i64>> {
+fn first_overlap<'a>(
+    sorted: &'a [Range<Position>],
+    span: &Range<Position>,
+) -> Option<&'a Range<Position>> {
     sorted
         .get(sorted.partition_point(|other| other.end <= span.start))
         .filter(|other| other.start < span.end)
@@ -204,7 +200,7 @@ mod tests {
 
     #[test]
     fn marks_move_with_the_audio_and_those_on_a_cut_are_dropped() {
-        let cuts = Cuts::new([100..200, 900..950]);
+        let cuts = Cuts::new([100..200, 900..950].map(|cut| exact(cut).gap.span()), []);
         let rough = Mark {
             intent: Intent::Rough { slack: 10 },
             ..exact(895..955)

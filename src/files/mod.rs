@@ -1,4 +1,4 @@
-//! Marker files, audio files and reports.
+//! Marker files, and for the `lacuna` command audio files and reports.
 
 mod bytes;
 mod chunks;
@@ -10,11 +10,14 @@ mod name;
 mod trailer;
 
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod audio;
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod report;
 
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub use name::name_of;
 
 use std::fs::File;

@@ -156,10 +156,11 @@ fn lossless_formats_come_back_as_they_came_with_only_the_gap_changed() {
     ];
     let outputs = files.map(|(name, codec)| format!("-metadata title=Take -c:a {codec} {name}"));
     sandbox.ffmpeg(&format!("-i deep.wav {}", outputs.join(" ")));
-    sandbox.run(&format!(
+    let (_, messages) = sandbox.run(&format!(
         "repair {} -o out {MARKED}",
         files.map(|(name, _)| name).join(" ")
     ));
+    assert!(!messages.contains("note"), "{messages}");
     for (name, codec) in files {
         let result = format!("out/{name}");
         let (before, after) = (sandbox.decoded(name, 0), sandbox.decoded(&result, 0));

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use lacuna::dsp::SampleRate;
-use lacuna::files::marks::{self, Edit};
+use lacuna::files::marks::{self, Action};
 
 use crate::samples::*;
 use crate::sandbox::{MARKED, Sandbox};
@@ -217,7 +217,7 @@ fn bad_marks_are_refused_with_their_line() {
     }
 }
 
-fn parsed(list: &[u8]) -> Vec<(std::ops::Range<i64>, String, Option<Edit>)> {
+fn parsed(list: &[u8]) -> Vec<(std::ops::Range<i64>, String, Option<Action>)> {
     let markers =
         marks::parse(Cursor::new(list), SampleRate::new(RATE as u32).unwrap(), 2).unwrap();
     markers
@@ -226,7 +226,7 @@ fn parsed(list: &[u8]) -> Vec<(std::ops::Range<i64>, String, Option<Edit>)> {
             (
                 marker.mark.gap.start.0..marker.mark.gap.end.0,
                 marker.label,
-                marker.edit,
+                marker.action,
             )
         })
         .collect()
@@ -264,12 +264,12 @@ fn a_list_can_order_a_cut_or_an_insertion() {
         Vec::from_iter(
             parsed(list.as_bytes())
                 .into_iter()
-                .map(|(span, _, edit)| (span, edit)),
+                .map(|(span, _, action)| (span, action)),
         )
     };
     let expected = [
-        (160..320, Some(Edit::Cut)),
-        (480..640, Some(Edit::Insert)),
+        (160..320, Some(Action::Cut)),
+        (480..640, Some(Action::Insert)),
         (800..960, None),
     ];
     assert_eq!(

@@ -5,7 +5,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::samples::*;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{MARKED, Sandbox};
 
 /// Repairs from an Audacity list with one gap, one idle point and one range past the end.
 fn report(label: &str, name: &str, options: &str) -> Sandbox {
@@ -148,8 +148,8 @@ fn every_report_has_the_settings_the_checksums_and_the_clean_files() {
     }
     let json = sandbox.json("r.json");
     assert_eq!(json["files"][0]["output_sha256"], sum("out/in.wav"));
-    let settings = ["texture", "method", "fix_timing"].map(|name| json["settings"][name].clone());
-    assert_eq!(settings, [json!(7), json!("janssen"), json!(false)]);
+    let settings = ["texture", "method", "detect"].map(|name| json["settings"][name].clone());
+    assert_eq!(settings, [json!(7), json!("janssen"), json!(true)]);
     let text = sandbox.text("r.csv");
     let last = csv::Reader::from_reader(text.as_bytes())
         .into_records()
@@ -174,4 +174,13 @@ fn the_difference_is_the_output_minus_the_input() {
             .map(|(output, input)| output - input)
             .eq(change)
     );
+}
+
+#[test]
+fn a_silent_channel_under_a_mark_is_no_gap_that_was_left() {
+    let sandbox = Sandbox::new();
+    let frames = Vec::from_iter(damaged().into_iter().map(|[left, _]| [left, 0.0]));
+    sandbox.write("in.wav", Pcm::INT_16.wav(&frames));
+    let (_, summary) = sandbox.run(&format!("repair in.wav -o out.wav {MARKED}"));
+    assert_eq!(summary, "in.wav -> out.wav: 1 gap repaired (10.0 ms)\n");
 }

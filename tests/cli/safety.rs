@@ -38,11 +38,11 @@ fn another_file_is_replaced_only_with_force_and_only_by_a_whole_result() {
 
 #[cfg(unix)]
 mod unix {
-    use std::fs::{self, File, Permissions};
+    use std::fs::{self, Permissions};
+    use std::io::Write;
     use std::os::unix::fs::{PermissionsExt, symlink};
     use std::os::unix::process::CommandExt;
-    use std::process::{Child, Command};
-    use std::time::Duration;
+    use std::process::{Child, ChildStdin, Command, Stdio};
 
     use crate::samples::Pcm;
     use crate::sandbox::Sandbox;
@@ -94,18 +94,15 @@ mod unix {
         }
     }
 
-    /// Starts a long repair that inherits `action` for `signal`, and sends it that signal.
-    fn signalled(sandbox: &Sandbox, signal: i32, action: libc::sighandler_t) -> Child {
-        // Hours of silence in a sparse file, so that the run is still going when the signal comes.
-        sandbox.write("long.wav", Pcm::INT_16.wav(&[]));
-        File::options()
-            .write(true)
-            .open(sandbox.path("long.wav"))
-            .unwrap()
-            .set_len(1 << 31)
-            .unwrap();
-        let before = sandbox.names("");
-        let mut command = sandbox.command("repair long.wav -o out.flac --quiet");
+    /// Starts a repair that inherits `action` for `signal`, and sends it that signal while it waits
+    /// for the rest of its input, which it keeps in an unfinished file.
+    fn signalled(
+        sandbox: &Sandbox,
+        signal: i32,
+        action: libc::sighandler_t,
+    ) -> (Child, ChildStdin) {
+        let mut command = sandbox.command("repair - -o out.wav");
+        command.env("TMPDIR", sandbox.path(""));
         // SAFETY: `signal` may be called between a fork and an exec.
         unsafe {
             command.pre_exec(move || {
@@ -113,37 +110,35 @@ mod unix {
                 Ok(())
             });
         }
-        let mut child = command.spawn().unwrap();
-        while sandbox.names("") == before && child.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        send(&child, signal);
-        child
-    }
-
-    fn send(child: &Child, signal: i32) {
+        let piped = command.stdin(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = piped.spawn().unwrap();
+        let mut input = child.stdin.take().unwrap();
+        // No pipe holds this much, so the program has begun to read when this returns.
+        let silence = [Pcm::INT_16.wav(&[]), vec![0; 2 << 20]].concat();
+        input.write_all(&silence).unwrap();
+        assert!(sandbox.names("")[0].ends_with(".part"));
         // SAFETY: the call touches no memory.
         assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
+        (child, input)
     }
 
     #[test]
-    fn ctrl_c_or_a_hang_up_leaves_no_file() {
-        for signal in [libc::SIGINT, libc::SIGHUP] {
+    fn ctrl_c_a_hang_up_or_a_request_to_end_leaves_no_file() {
+        for signal in [libc::SIGINT, libc::SIGHUP, libc::SIGTERM] {
             let sandbox = Sandbox::new();
-            let mut child = signalled(&sandbox, signal, libc::SIG_DFL);
+            let (mut child, _unfinished_input) = signalled(&sandbox, signal, libc::SIG_DFL);
             assert_eq!(child.wait().unwrap().code(), Some(130));
-            assert_eq!(sandbox.names(""), ["gap.csv", "in.wav", "long.wav"]);
+            assert_eq!(sandbox.names(""), ["gap.csv", "in.wav"]);
         }
     }
 
     #[test]
     fn under_nohup_a_hang_up_is_ignored() {
         let sandbox = Sandbox::new();
-        let mut child = signalled(&sandbox, libc::SIGHUP, libc::SIG_IGN);
-        std::thread::sleep(Duration::from_millis(300));
-        assert_eq!(child.try_wait().unwrap(), None);
-        send(&child, libc::SIGTERM);
-        assert_eq!(child.wait().unwrap().code(), Some(130));
-        assert_eq!(sandbox.names(""), ["gap.csv", "in.wav", "long.wav"]);
+        let (child, input) = signalled(&sandbox, libc::SIGHUP, libc::SIG_IGN);
+        drop(input);
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.stderr, b"- -> out.wav: no gaps\n");
+        assert_eq!(sandbox.names(""), ["gap.csv", "in.wav", "out.wav"]);
     }
 }

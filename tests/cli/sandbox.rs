@@ -65,7 +65,7 @@ impl Sandbox {
     pub fn audio(&self, name: &str) -> Vec<Vec<f32>> {
         Reader::open(&self.path(name))
             .unwrap()
-            .read_planes(usize::MAX)
+            .into_planes(u64::MAX)
             .unwrap()
     }
 

@@ -73,7 +73,7 @@ fn the_picture_is_copied_and_a_click_stays_on_its_sample() {
             1,
             "-c:a aac -timecode 01:02:03:04 -metadata com.example.lens=35 -movflags use_metadata_tags",
         ),
-        ("d.mp4", 2, "-c:a aac"),
+        ("d.mp4", 2, "-c:a aac -movflags faststart"),
         ("e.mkv", 1, "-c:a aac"),
         ("f.mkv", 2, "-c:a flac"),
         ("g.mkv", 1, "-c:a libopus"),
@@ -119,6 +119,11 @@ fn the_picture_is_copied_and_a_click_stays_on_its_sample() {
             "{name}"
         );
     }
+    let starts_fast = |name| {
+        let file = sandbox.read(name);
+        body_at(&file, b"moov") < body_at(&file, b"mdat")
+    };
+    assert_eq!(["out/c.mp4", "out/d.mp4"].map(starts_fast), [false, true]);
     let bit_rate = |name| {
         sandbox
             .ffprobe(name, "-select_streams a -show_entries stream=bit_rate")

@@ -14,7 +14,7 @@ use lacuna::files::audio::{Container, Encoding, Reader, Spec, Tags, Writer};
 use lacuna::files::marks::clock;
 use lacuna::stream::{self, Channels, Format, Repair, Settings};
 
-use super::args::Demo;
+use super::args::DemoArgs;
 use super::console;
 use super::output::{Guard, Output, cannot_write};
 use super::sdr::sdr_db;
@@ -26,7 +26,7 @@ const SIGNATURE: (&str, &str) = ("COMMENT", "Synthesised by lacuna demo");
 
 type Audio = Vec<Vec<f32>>;
 
-pub fn run(arguments: &Demo) -> Result<()> {
+pub fn run(arguments: &DemoArgs) -> Result<()> {
     let folder = &arguments.output;
     fs::create_dir_all(folder).with_context(|| cannot_write(folder))?;
     let paths = NAMES.map(|name| folder.join(name));
@@ -46,7 +46,7 @@ pub fn run(arguments: &Demo) -> Result<()> {
     let damaged = as_stored(&spec, &damaged);
     let (mut repaired, started) = (damaged.clone(), Instant::now());
     let format = Format::whole(spec.rate, spec.channels)?;
-    let records = stream::repair(&mut repaired, format, Settings::default(), Vec::new())?;
+    let repairs = stream::repair(&mut repaired, format, Settings::default(), Vec::new())?;
     let elapsed_ms = started.elapsed().as_millis();
 
     let versions = [clean, damaged, as_stored(&spec, &repaired)];
@@ -60,7 +60,7 @@ pub fn run(arguments: &Demo) -> Result<()> {
             "{seconds} s of music with {} dropouts, searched and repaired in {elapsed_ms} ms:\n",
             DAMAGE.len()
         )?;
-        write_results(out, &versions, &records, spec.rate)?;
+        write_results(out, &versions, &repairs, spec.rate)?;
         writeln!(out, "\nListen to:")?;
         paths
             .iter()
@@ -71,15 +71,13 @@ pub fn run(arguments: &Demo) -> Result<()> {
 fn is_from_demo(path: &Path) -> bool {
     let tags = Reader::open(path)
         .ok()
-        .and_then(|mut reader| reader.tags().ok());
+        .and_then(|reader| reader.tags().ok());
     tags.is_some_and(|tags| tags.get(SIGNATURE.0) == Some(SIGNATURE.1))
 }
 
 /// The audio as it would come back from a file.
 fn as_stored(spec: &Spec, audio: &[Vec<f32>]) -> Audio {
-    let mut stored = vec![Vec::new(); spec.channels];
-    spec.split(&spec.join(audio), &mut stored);
-    stored
+    spec.split(&spec.join(audio))
 }
 
 fn save(output: Output, spec: &Spec, audio: &Audio) -> Result<()> {
@@ -88,7 +86,7 @@ fn save(output: Output, spec: &Spec, audio: &Audio) -> Result<()> {
         output.file().try_clone()?,
         Container::Wav,
         spec,
-        Some(audio[0].len() as u64),
+        audio[0].len() as u64,
         &tags,
     )?;
     writer.write(&spec.join(audio))?;
@@ -99,7 +97,7 @@ fn save(output: Output, spec: &Spec, audio: &Audio) -> Result<()> {
 fn write_results(
     out: &mut impl Write,
     [clean, damaged, repaired]: &[Audio; 3],
-    records: &[Repair],
+    repairs: &[Repair],
     rate: SampleRate,
 ) -> io::Result<()> {
     writeln!(
@@ -118,17 +116,17 @@ fn write_results(
                     .map(|channel| (&clean[channel][span.clone()], &audio[channel][span.clone()])),
             )
         });
-        let covers = |record: &&Repair| {
+        let covers = |repair: &&Repair| {
             spans::overlap(
-                &(record.gap.start.0 as usize..record.gap.end.0 as usize),
+                &(repair.gap.start.0 as usize..repair.gap.end.0 as usize),
                 &span,
             )
             .is_some()
         };
-        let kind = records
+        let kind = repairs
             .iter()
             .find(covers)
-            .map_or("missed", |record| record.gap.origin.name());
+            .map_or("missed", |repair| repair.gap.origin.name());
         let side = match channels {
             Channels::All => "both",
             Channels::One(0) => "left",

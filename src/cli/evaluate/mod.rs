@@ -11,10 +11,9 @@ use cpu_time::ProcessTime;
 use fastrand::Rng;
 use lacuna::dsp::SampleRate;
 use lacuna::files::audio::Reader;
-use lacuna::inpaint::Method;
-use lacuna::stream::{self, Channels, Format, Mark, Settings};
+use lacuna::stream::{self, Channels, Format, Mark, Method, Settings};
 
-use super::args::Evaluate;
+use super::args::EvaluateArgs;
 use super::console;
 use super::plan;
 use super::sdr::sdr_db;
@@ -68,7 +67,7 @@ struct Score {
     cpu: Duration,
 }
 
-pub fn run(arguments: &Evaluate) -> Result<()> {
+pub fn run(arguments: &EvaluateArgs) -> Result<()> {
     let items = plan::list(&arguments.clean, None)?;
     let losses: Vec<_> = match &arguments.loss[..] {
         [] => vec![None],
@@ -108,7 +107,7 @@ pub fn run(arguments: &Evaluate) -> Result<()> {
     Ok(())
 }
 
-fn blank_scores(arguments: &Evaluate) -> Vec<Score> {
+fn blank_scores(arguments: &EvaluateArgs) -> Vec<Score> {
     let methods: &[_] = match &arguments.method[..] {
         [] if arguments.one_channel || !arguments.loss.is_empty() => &MULTICHANNEL_METHODS,
         [] => &SINGLE_CHANNEL_METHODS,
@@ -129,10 +128,10 @@ fn blank_scores(arguments: &Evaluate) -> Vec<Score> {
 }
 
 impl Trial {
-    fn new(path: &Path, arguments: &Evaluate, condition: Condition) -> Result<Self> {
-        let mut reader = Reader::open(path)?;
+    fn new(path: &Path, arguments: &EvaluateArgs, condition: Condition) -> Result<Self> {
+        let reader = Reader::open(path)?;
         let rate = reader.spec().rate;
-        let mut clean = reader.read_planes(rate.samples(1000.0 * arguments.seconds))?;
+        let mut clean = reader.into_planes(rate.samples(1000.0 * arguments.seconds) as u64)?;
         match arguments.channels.map(usize::from) {
             Some(wanted) if wanted > clean.len() => {
                 bail!("--channels is {wanted}, but the file has {}", clean.len())

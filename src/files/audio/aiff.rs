@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek};
 
-use super::layout::Layout;
+use super::layout::PcmLayout;
 use super::{AudioError, Encoding, Number, Spec, Tags};
 use crate::files::bytes::read_at;
 use crate::files::chunks::Chunks;
@@ -19,7 +19,7 @@ const AIFC_VERSION: u32 = 0xA280_5140;
 pub(super) fn layout(
     mut chunks: Chunks,
     source: &mut (impl Read + Seek),
-) -> Result<Layout, AudioError> {
+) -> Result<PcmLayout, AudioError> {
     let common = chunks
         .load(source, b"COMM")?
         .ok_or_else(|| AudioError::damaged("it has no `COMM` chunk"))?;
@@ -75,7 +75,7 @@ pub(super) fn layout(
     } else {
         stated_end
     };
-    Ok(Layout::new(spec, start..end, chunks))
+    Ok(PcmLayout::new(spec, start..end, chunks))
 }
 
 /// An AIFF file without audio, with the precision of `spec`. Floats need AIFF-C.

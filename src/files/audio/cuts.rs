@@ -3,39 +3,36 @@
 use std::ops::Range;
 
 use crate::dsp::spans;
+use crate::stream::Position;
 
 /// Room for samples that a recording lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Insertion {
     /// The sample of the input that follows the room.
-    pub at: i64,
+    pub at: Position,
     /// Its length.
     pub samples: i64,
 }
 
 /// A cut, whose output is empty, or an insertion, whose input is.
 #[derive(Clone, Debug)]
-struct Edit {
-    input: Range<i64>,
-    output: Range<i64>,
+struct Change {
+    input: Range<Position>,
+    output: Range<Position>,
 }
 
 /// What the output lacks of the input and has beyond it, and the mapping between their timelines.
 #[derive(Clone, Debug, Default)]
 pub struct Cuts {
-    spans: Vec<Range<i64>>,
-    edits: Vec<Edit>,
+    spans: Vec<Range<Position>>,
+    changes: Vec<Change>,
 }
 
 impl Cuts {
-    /// Cuts these spans of the input, which may overlap.
-    pub fn new(spans: impl IntoIterator<Item = Range<i64>>) -> Self {
-        Self::with_insertions(spans, [])
-    }
-
-    /// Makes room as well. An insertion inside a cut lands on its join.
-    pub fn with_insertions(
-        spans: impl IntoIterator<Item = Range<i64>>,
+    /// Cuts these `spans` of the input, which may overlap, and makes room for the `insertions`.
+    /// One inside a cut lands on its join.
+    pub fn new(
+        spans: impl IntoIterator<Item = Range<Position>>,
         insertions: impl IntoIterator<Item = Insertion>,
     ) -> Self {
         let spans = spans::union(spans);
@@ -43,7 +40,7 @@ impl Cuts {
             .into_iter()
             .filter(|room| room.samples > 0)
             .map(|room| {
-                let cut = spans::within(&spans, room.at..i64::MAX).next();
+                let cut = spans::within(&spans, room.at..Position::END).next();
                 let at = cut
                     .filter(|cut| cut.start == room.at)
                     .map_or(room.at, |cut| cut.end);
@@ -55,71 +52,71 @@ impl Cuts {
             .chain(rooms)
             .collect();
         changes.sort_by_key(|(input, _)| input.start);
-        let edits = changes.into_iter().scan(0, |shift, (input, samples)| {
+        let changes = changes.into_iter().scan(0, |shift, (input, samples)| {
             let start = input.start + *shift;
             *shift = start + samples - input.end;
-            Some(Edit {
+            Some(Change {
                 input,
                 output: start..start + samples,
             })
         });
         Self {
-            edits: edits.collect(),
+            changes: changes.collect(),
             spans,
         }
     }
 
     /// The cuts on the input's timeline, sorted.
-    pub fn spans(&self) -> &[Range<i64>] {
+    pub fn spans(&self) -> &[Range<Position>] {
         &self.spans
     }
 
     /// The room that was made, on the output's timeline, sorted.
-    pub fn inserted(&self) -> impl Iterator<Item = Range<i64>> {
-        self.edits
+    pub fn inserted(&self) -> impl Iterator<Item = Range<Position>> {
+        self.changes
             .iter()
-            .map(|edit| edit.output.clone())
+            .map(|change| change.output.clone())
             .filter(|room| !room.is_empty())
     }
 
     /// Whether the timing stays as it is.
     pub fn is_empty(&self) -> bool {
-        self.edits.is_empty()
+        self.changes.is_empty()
     }
 
     /// Where a position of the input lands. One inside a cut lands on its join.
-    pub fn to_output(&self, position: i64) -> i64 {
+    pub fn to_output(&self, position: Position) -> Position {
         let passed = self
-            .edits
-            .partition_point(|edit| edit.input.start <= position);
-        self.edits[..passed].last().map_or(position, |edit| {
-            edit.output.end + (position - edit.input.end).max(0)
+            .changes
+            .partition_point(|change| change.input.start <= position);
+        self.changes[..passed].last().map_or(position, |change| {
+            change.output.end + (position - change.input.end).max(0)
         })
     }
 
     /// Where a sample of the output came from. An inserted one gives the sample that follows.
-    pub fn to_input(&self, position: i64) -> i64 {
+    pub fn to_input(&self, position: Position) -> Position {
         let passed = self
-            .edits
-            .partition_point(|edit| edit.output.start <= position);
-        self.edits[..passed].last().map_or(position, |edit| {
-            edit.input.end + (position - edit.output.end).max(0)
+            .changes
+            .partition_point(|change| change.output.start <= position);
+        self.changes[..passed].last().map_or(position, |change| {
+            change.input.end + (position - change.output.end).max(0)
         })
     }
 
     /// The parts of a stretch of the output that are unbroken stretches of the input.
-    pub(super) fn kept(&self, output: Range<i64>) -> impl Iterator<Item = Range<i64>> {
+    pub(super) fn kept(&self, output: Range<Position>) -> impl Iterator<Item = Range<Position>> {
         let first = self
-            .edits
-            .partition_point(|edit| edit.output.end <= output.start);
-        let edits = self.edits[first..]
+            .changes
+            .partition_point(|change| change.output.end <= output.start);
+        let changes = self.changes[first..]
             .iter()
-            .map(|edit| &edit.output)
-            .take_while(move |edit| edit.start < output.end);
+            .map(|change| &change.output)
+            .take_while(move |change| change.start < output.end);
         let starts = [output.start]
             .into_iter()
-            .chain(edits.clone().map(|edit| edit.end));
-        let ends = edits.map(|edit| edit.start).chain([output.end]);
+            .chain(changes.clone().map(|change| change.end));
+        let ends = changes.map(|change| change.start).chain([output.end]);
         starts
             .zip(ends)
             .map(|(start, end)| start..end)
@@ -135,13 +132,13 @@ mod tests {
     fn the_mappings_agree_with_editing_sample_by_sample() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
-            let mut draw = || (random.i64(0..250), random.i64(0..30));
+            let mut draw = || (Position(random.i64(0..250)), random.i64(0..30));
             let spans = [(); 5].map(|()| draw()).map(|(at, length)| at..at + length);
             let rooms = [(); 5]
                 .map(|()| draw())
                 .map(|(at, samples)| Insertion { at, samples });
             let mut expected = Vec::new();
-            for position in 0..300 {
+            for position in (0..300).map(Position) {
                 for room in rooms.iter().filter(|room| room.at == position) {
                     expected.extend(vec![None; room.samples as usize]);
                 }
@@ -149,22 +146,24 @@ mod tests {
                     expected.push(Some(position));
                 }
             }
-            let cuts = Cuts::with_insertions(spans, rooms);
-            assert_eq!(cuts.to_output(300), expected.len() as i64);
+            let cuts = Cuts::new(spans, rooms);
+            assert_eq!(cuts.to_output(Position(300)).0, expected.len() as i64);
             let (length, step) = (expected.len() as i64, random.i64(1..100));
             let mut output = vec![None; expected.len()];
             for start in (0..length).step_by(step as usize) {
-                for part in cuts.kept(start..length.min(start + step)) {
-                    for (position, origin) in part.clone().zip(cuts.to_input(part.start)..) {
+                for part in cuts.kept(Position(start)..Position(length.min(start + step))) {
+                    for offset in 0..part.end - part.start {
+                        let (position, origin) =
+                            (part.start + offset, cuts.to_input(part.start) + offset);
                         assert_eq!(cuts.to_output(origin), position);
-                        output[position as usize] = Some(origin);
+                        output[position.0 as usize] = Some(origin);
                     }
                 }
             }
             assert_eq!(output, expected);
             assert!(
                 cuts.inserted()
-                    .flatten()
+                    .flat_map(|room| room.start.0..room.end.0)
                     .eq((0..length).filter(|&at| expected[at as usize].is_none()))
             );
         }

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::ffmpeg::{Probe, Track};
+use super::ffmpeg::{FfmpegTrack, Probe};
 use super::flac::{self, FlacReader};
-use super::layout::Layout;
+use super::layout::PcmLayout;
 use super::lossy::LossyReader;
 use super::signature::{self, HEAD_BYTES};
 use super::{AudioError, pcm};
@@ -13,10 +13,10 @@ use crate::files::bytes::read_at;
 use crate::files::form::Form;
 
 pub(super) enum Decoder {
-    Pcm(Box<Layout>),
+    Pcm(Box<PcmLayout>),
     Flac(Box<FlacReader>),
     Lossy(Box<LossyReader>),
-    Ffmpeg(Box<Track>),
+    Ffmpeg(Box<FfmpegTrack>),
 }
 
 impl Decoder {
@@ -79,7 +79,7 @@ impl Decoder {
         let main = audio.iter().position(|stream| stream.is("default"));
         let track = track.or(main).unwrap_or(0);
         match audio.get(track) {
-            Some(&stream) => Ok(Self::Ffmpeg(Box::new(Track::new(
+            Some(&stream) => Ok(Self::Ffmpeg(Box::new(FfmpegTrack::new(
                 probe.clone(),
                 stream.clone(),
             )?))),

@@ -18,23 +18,18 @@ pub fn write_difference(
         encoding: double.unwrap_or(Encoding::FLOAT),
         ..input.spec()
     };
-    let mut writer = Writer::new(
-        file,
-        container,
-        &spec,
-        Some(output.frames()),
-        &Tags::default(),
-    )?;
+    let mut writer = Writer::new(file, container, &spec, output.frames(), &Tags::default())?;
     for (new, old) in output.blocks().zip(input.blocks()) {
-        let (mut after, mut before) = (Vec::new(), Vec::new());
-        output
-            .spec()
-            .encoding
-            .decode(&new?, 0, 1, &mut after, |value| value);
+        let after = (output.spec().encoding).decode(&new?, 0, 1, |value| value);
         // Where the input is no number, the output is all the difference.
-        given.decode(&old?, 0, 1, &mut before, |value| {
-            if value.is_finite() { value } else { 0.0 }
-        });
+        let before = given.decode(
+            &old?,
+            0,
+            1,
+            |value| {
+                if value.is_finite() { value } else { 0.0 }
+            },
+        );
         let mut block = vec![0; after.len() * spec.encoding.bytes()];
         for (sample, (after, before)) in block
             .chunks_exact_mut(spec.encoding.bytes())

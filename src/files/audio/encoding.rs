@@ -102,16 +102,14 @@ impl Encoding {
         self.bits
     }
 
-    /// Appends one channel of interleaved samples to `out`. `cast` gets each exact value, where
-    /// full scale is 1.
+    /// One channel of interleaved samples. `cast` gets each exact value, where full scale is 1.
     pub(super) fn decode<T>(
         self,
         block: &[u8],
         channel: usize,
         channels: usize,
-        out: &mut Vec<T>,
         cast: impl Fn(f64) -> T,
-    ) {
+    ) -> Vec<T> {
         let samples = Interleaved {
             block,
             channel,
@@ -124,13 +122,13 @@ impl Encoding {
         };
         match (self.number, self.bytes) {
             (Number::Float, 4) => {
-                samples.map::<4, T>(out, |word| cast(f32::from_bits((word >> 32) as u32).into()))
+                samples.map::<4, T>(|word| cast(f32::from_bits((word >> 32) as u32).into()))
             }
-            (Number::Float, _) => samples.map::<8, T>(out, |word| cast(f64::from_bits(word))),
-            (_, 1) => samples.map::<1, T>(out, integer),
-            (_, 2) => samples.map::<2, T>(out, integer),
-            (_, 3) => samples.map::<3, T>(out, integer),
-            (_, _) => samples.map::<4, T>(out, integer),
+            (Number::Float, _) => samples.map::<8, T>(|word| cast(f64::from_bits(word))),
+            (_, 1) => samples.map::<1, T>(integer),
+            (_, 2) => samples.map::<2, T>(integer),
+            (_, 3) => samples.map::<3, T>(integer),
+            (_, _) => samples.map::<4, T>(integer),
         }
     }
 
@@ -158,8 +156,7 @@ impl Encoding {
 
     /// The samples of `block` in `target`, which has at least their precision.
     pub(super) fn convert(self, block: &[u8], target: Self) -> Vec<u8> {
-        let mut values = Vec::new();
-        self.decode(block, 0, 1, &mut values, |value| value);
+        let values = self.decode(block, 0, 1, |value| value);
         let mut converted = vec![0; values.len() * target.bytes];
         for (sample, value) in converted.chunks_exact_mut(target.bytes).zip(values) {
             target.encode(value, sample);
@@ -196,9 +193,9 @@ struct Interleaved<'a> {
 }
 
 impl Interleaved<'_> {
-    /// Appends `value` of each sample, which it gets in the highest bytes of a word. The width is
+    /// The `value` of each sample, which it gets in the highest bytes of a word. The width is
     /// a constant so that a sample is one load.
-    fn map<const BYTES: usize, T>(&self, out: &mut Vec<T>, value: impl Fn(u64) -> T) {
+    fn map<const BYTES: usize, T>(&self, value: impl Fn(u64) -> T) -> Vec<T> {
         let word = |sample: &[u8; BYTES]| {
             let mut word = [0; 8];
             word[..BYTES].copy_from_slice(sample);
@@ -210,8 +207,8 @@ impl Interleaved<'_> {
         };
         let samples = self.block.as_chunks::<BYTES>().0;
         match self.channels {
-            1 => out.extend(samples.iter().map(|sample| value(word(sample)))),
-            _ => out.extend(
+            1 => Vec::from_iter(samples.iter().map(|sample| value(word(sample)))),
+            _ => Vec::from_iter(
                 samples
                     .chunks_exact(self.channels)
                     .map(|frame| value(word(&frame[self.channel]))),
@@ -271,9 +268,8 @@ mod tests {
             let encoding = Encoding::new(number, bytes, 8 * bytes as u32)
                 .unwrap()
                 .stored(number, random.bool());
-            let (sample, mut value): (Vec<_>, _) =
-                ((0..bytes).map(|_| random.u8(..)).collect(), Vec::new());
-            encoding.decode(&sample, 0, 1, &mut value, |value| value);
+            let sample = Vec::from_iter((0..bytes).map(|_| random.u8(..)));
+            let value = encoding.decode(&sample, 0, 1, |value| value);
             assert_eq!(stored(encoding, value[0]), sample);
         }
     }

@@ -127,7 +127,7 @@ impl FlacReader {
         })
     }
 
-    pub(super) fn frames(&self) -> Option<u64> {
+    fn frames(&self) -> Option<u64> {
         self.decoder.total_samples()
     }
 

@@ -21,7 +21,6 @@ pub(super) struct FlacWriter {
     file: SharedFile,
     given: Encoding,
     stored: Encoding,
-    samples: Vec<i32>,
     notices: Vec<String>,
     clipped_samples: usize,
     /// The body of an application block that is really the cue sheet.
@@ -33,7 +32,7 @@ impl FlacWriter {
     pub(super) fn like(
         mut file: File,
         original: &FlacReader,
-        frames: Option<u64>,
+        frames: u64,
         cut: bool,
     ) -> Result<Self, AudioError> {
         let (blocks, mut options) = (original.blocks(), Options::default());
@@ -63,7 +62,7 @@ impl FlacWriter {
     pub(super) fn new(
         file: File,
         spec: &Spec,
-        frames: Option<u64>,
+        frames: u64,
         tags: &Tags,
     ) -> Result<Self, AudioError> {
         if spec.channels > MAX_FLAC_CHANNELS {
@@ -89,7 +88,7 @@ impl FlacWriter {
     fn with_options(
         file: File,
         spec: &Spec,
-        frames: Option<u64>,
+        frames: u64,
         options: Options,
     ) -> Result<Self, AudioError> {
         let given = spec.encoding;
@@ -98,9 +97,7 @@ impl FlacWriter {
         } else {
             given
         };
-        let total_samples = frames
-            .filter(|&frames| frames > 0)
-            .map(|frames| frames * spec.channels as u64);
+        let total_samples = (frames > 0).then_some(frames * spec.channels as u64);
         // Estimating the stereo mode, instead of encoding all four, halves the time.
         let options = options.fast_channel_correlation(true);
         let file = SharedFile(Rc::new(RefCell::new(BufWriter::new(file))));
@@ -117,7 +114,6 @@ impl FlacWriter {
             file,
             given,
             stored,
-            samples: Vec::new(),
             notices: Vec::new(),
             clipped_samples: 0,
             cue_sheet: None,
@@ -126,16 +122,13 @@ impl FlacWriter {
 
     pub(super) fn write(&mut self, block: &[u8]) -> Result<(), AudioError> {
         if self.given.is_float() {
-            let mut overs = Vec::new();
-            self.given
-                .decode(block, 0, 1, &mut overs, |value| value.abs() > 1.0);
+            let overs = self.given.decode(block, 0, 1, |value| value.abs() > 1.0);
             self.clipped_samples += overs.into_iter().filter(|&over| over).count();
         }
-        self.samples.clear();
-        self.given.decode(block, 0, 1, &mut self.samples, |value| {
-            self.stored.quantise(value)
-        });
-        Ok(self.encoder.write(&self.samples)?)
+        let quantise = |value| self.stored.quantise(value);
+        Ok(self
+            .encoder
+            .write(&self.given.decode(block, 0, 1, quantise))?)
     }
 
     pub(super) fn finish(mut self) -> Result<Vec<String>, AudioError> {

@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::ops::Range;
 
-use super::layout::Layout;
+use super::layout::PcmLayout;
 use crate::files::bytes::write_at;
 
 /// The fields of a `bext` chunk before its history.
 const FIXED_BYTES: usize = 602;
 
-pub(super) struct History {
+pub(super) struct CodingHistory {
     /// The body of the `bext` chunk in the original.
     body: Range<u64>,
     /// Where in the body the old history ends.
@@ -18,9 +18,12 @@ pub(super) struct History {
     line: String,
 }
 
-impl History {
+impl CodingHistory {
     /// The line for this file, if it is a BWF.
-    pub(super) fn of(layout: &Layout, source: &mut (impl Read + Seek)) -> io::Result<Option<Self>> {
+    pub(super) fn of(
+        layout: &PcmLayout,
+        source: &mut (impl Read + Seek),
+    ) -> io::Result<Option<Self>> {
         let Some(chunk) = layout.chunks.named(b"bext").next() else {
             return Ok(None);
         };
@@ -63,7 +66,7 @@ impl History {
     }
 
     /// Writes the line into a copy that has the room.
-    pub(super) fn write(&self, file: &mut File, copy: &Layout) -> io::Result<()> {
+    pub(super) fn write(&self, file: &mut File, copy: &PcmLayout) -> io::Result<()> {
         let Some(chunk) = copy.chunks.named(b"bext").next() else {
             return Ok(());
         };

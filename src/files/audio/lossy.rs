@@ -58,8 +58,6 @@ pub(super) struct LossyReader {
     pub may_hold_more: bool,
     pub spec: Spec,
     pub tags: Tags,
-    /// What the file claims, which may be a guess.
-    pub estimated_frames: Option<u64>,
 }
 
 struct Padding {
@@ -153,7 +151,6 @@ impl LossyReader {
             may_hold_more,
             spec,
             tags: Tags::from_decoded(&metadata),
-            estimated_frames,
         })
     }
 

@@ -1,7 +1,7 @@
 //! The part of an MP4 track that is meant to be heard. An AAC encoder adds samples at both ends,
 //! and editors hide them, so marks only line up if they are dropped here too.
 
-use std::io::{self, Read, Seek};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use super::AudioError;
@@ -34,6 +34,14 @@ pub(super) fn edit_seconds(
         }
     }
     Ok(None)
+}
+
+/// Whether the index comes before the media, so that the file plays while it is downloaded.
+pub(super) fn starts_fast(source: &mut (impl Read + Seek)) -> io::Result<bool> {
+    let whole = 0..source.seek(SeekFrom::End(0))?;
+    let index = boxes(source, whole.clone(), b"moov")?;
+    let media = boxes(source, whole, b"mdat")?;
+    Ok((index.first().zip(media.first())).is_some_and(|(index, media)| index.start < media.start))
 }
 
 /// Times have 64 bits in version 1 of a box, and 32 in version 0.

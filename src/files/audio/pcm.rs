@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
 
-use super::history::History;
-use super::layout::Layout;
+use super::history::CodingHistory;
+use super::layout::PcmLayout;
 use super::refresh::Refresh;
 use super::{AudioError, Cuts, Encoding, aiff, wav};
 use crate::files::bytes::{copy, write_at};
@@ -19,7 +19,7 @@ const DS64_BYTES: usize = 28;
 const MAX_SHORT_SIZE: u64 = u32::MAX as u64 - 1;
 
 /// Reads the header of a WAV or AIFF file.
-pub(super) fn layout(source: &mut (impl Read + Seek)) -> Result<Layout, AudioError> {
+pub(super) fn layout(source: &mut (impl Read + Seek)) -> Result<PcmLayout, AudioError> {
     let chunks = Chunks::read(source)?;
     match chunks.form {
         Form::Aiff => aiff::layout(chunks, source),
@@ -28,13 +28,13 @@ pub(super) fn layout(source: &mut (impl Read + Seek)) -> Result<Layout, AudioErr
 }
 
 /// Bytes that can be read in any order.
-pub(super) trait Source: Read + Seek + Send {}
+pub(super) trait Seekable: Read + Seek + Send {}
 
-impl<T: Read + Seek + Send> Source for T {}
+impl<T: Read + Seek + Send> Seekable for T {}
 
 /// A file to copy, with room made in it.
 struct Template {
-    source: Box<dyn Source>,
+    source: Box<dyn Seekable>,
     /// Bytes to add, each before its place in the source, in order.
     additions: Vec<(u64, Vec<u8>)>,
 }
@@ -62,37 +62,38 @@ impl Template {
 pub(super) struct PcmWriter {
     file: File,
     template: Template,
-    layout: Layout,
+    layout: PcmLayout,
     /// The encoding of the blocks that arrive.
     given: Encoding,
     /// Whether there is room for a `ds64` before the first chunk.
     reserved: bool,
-    history: Option<History>,
+    history: Option<CodingHistory>,
 }
 
 impl PcmWriter {
-    /// Copies the template up to its audio. If the audio `may_be_huge`, a WAV gets room to become RF64.
+    /// Copies the template up to its audio. A WAV that `frames` make too large gets room to become RF64.
     pub(super) fn new(
         mut file: File,
-        mut source: Box<dyn Source>,
+        mut source: Box<dyn Seekable>,
         given: Encoding,
-        may_be_huge: bool,
+        frames: u64,
     ) -> Result<Self, AudioError> {
         let layout = layout(&mut source)?;
-        let reserved = may_be_huge && layout.chunks.form == Form::Riff;
+        let history = CodingHistory::of(&layout, &mut source)?;
+        let room = history.as_ref().and_then(CodingHistory::room);
+        let other_bytes = layout.chunks.file_bytes - (layout.samples.end - layout.samples.start)
+            + room.as_ref().map_or(0, |(_, room)| room.len() as u64);
+        let file_bytes = other_bytes + frames * layout.spec.frame_bytes() as u64;
+        let reserved = file_bytes > u32::MAX.into() && layout.chunks.form == Form::Riff;
         let reserve = reserved.then(|| {
             (
                 FORM_HEADER_BYTES,
                 Form::Riff.chunk(b"JUNK", &[0; DS64_BYTES]),
             )
         });
-        let history = History::of(&layout, &mut source)?;
-        let additions = reserve
-            .into_iter()
-            .chain(history.as_ref().and_then(History::room));
         let mut template = Template {
             source,
-            additions: additions.collect(),
+            additions: reserve.into_iter().chain(room).collect(),
         };
         template.copy(0..layout.samples.start, &mut file)?;
         Ok(Self {
@@ -119,7 +120,13 @@ impl PcmWriter {
         new.samples = self.template.moved(old.samples.start)..self.file.stream_position()?;
         let changed =
             changed || !cuts.is_empty() || old.chunks.unfinished || new.frames() != old.frames();
-        if !changed && self.history.as_ref().and_then(History::room).is_some() {
+        if !changed
+            && self
+                .history
+                .as_ref()
+                .and_then(CodingHistory::room)
+                .is_some()
+        {
             // Only now is it known that the history needs no room.
             self.file.rewind()?;
             copy(
@@ -192,7 +199,7 @@ impl PcmWriter {
 /// Writes the size of the audio chunk and of the whole form, which ends at `end`.
 fn state_sizes(
     file: &mut File,
-    layout: &Layout,
+    layout: &PcmLayout,
     end: u64,
     reserved: bool,
 ) -> Result<(), AudioError> {

@@ -1,13 +1,12 @@
 //! Reads any supported file, recognised by its content.
 
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::decoder::Decoder;
-use super::spec::BLOCK_FRAMES;
-use super::{AudioError, Container, Cuts, Samples, Spec, Tags};
+use super::{AudioError, Container, Samples, Spec, Tags};
 use crate::files::form::Form;
-use crate::files::marks::{Recording, clock};
+use crate::files::marks::{Target, clock};
 
 /// An open audio file.
 pub struct Reader {
@@ -15,9 +14,8 @@ pub struct Reader {
     pub(super) decoder: Decoder,
     /// The audio, once all of it can be read by position.
     samples: Option<Samples>,
-    pub(super) cuts: Cuts,
-    edited: Option<Samples>,
-    position: u64,
+    /// Whether it was written to a pipe, where a header cannot state the length.
+    piped: bool,
 }
 
 impl Reader {
@@ -44,38 +42,43 @@ impl Reader {
             path: path.to_owned(),
             decoder,
             samples,
-            cuts: Cuts::default(),
-            edited: None,
-            position: 0,
+            piped: false,
         })
     }
 
-    /// Changes the timing of what [`Self::read`] gives, and of a copy's cues and stated lengths.
-    pub fn without(self, cuts: Cuts) -> Self {
-        Self { cuts, ..self }
+    /// Says whether the file came through a pipe, so that a wrong length in its header is no news.
+    pub fn piped(self, piped: bool) -> Self {
+        Self { piped, ..self }
     }
 
-    /// All the audio, as it is in the file. Call this before any [`Self::read`].
-    ///
-    /// Compressed audio is decoded once, into a nameless temporary file in `folder`.
+    /// All the audio. Compressed audio is decoded once, into a nameless temporary file in `folder`.
     pub fn samples(&mut self, folder: &Path) -> Result<Samples, AudioError> {
+        self.samples_up_to(u64::MAX, folder)
+    }
+
+    /// The start of the audio, up to `frames`, one vector for each channel.
+    pub fn into_planes(mut self, frames: u64) -> Result<Vec<Vec<f32>>, AudioError> {
+        let samples = self.samples_up_to(frames, &std::env::temp_dir())?;
+        Ok(samples.planes(0..frames)?)
+    }
+
+    /// Decoding may stop once there are so many `frames`.
+    fn samples_up_to(&mut self, frames: u64, folder: &Path) -> Result<Samples, AudioError> {
         if let Some(samples) = &self.samples {
             return Ok(samples.clone());
         }
         if let Decoder::Ffmpeg(track) = &mut self.decoder {
             return Ok(self.samples.insert(track.decode(folder)?).clone());
         }
-        let mut spool = tempfile::tempfile_in(folder)?;
-        while let block = self.decode()?
-            && !block.is_empty()
+        let (spec, mut spool, mut bytes) = (self.spec(), tempfile::tempfile_in(folder)?, 0);
+        while bytes / (spec.frame_bytes() as u64) < frames
+            && let block @ [_, ..] = &self.decode()?[..]
         {
-            spool.write_all(&block)?;
+            spool.write_all(block)?;
+            bytes += block.len() as u64;
         }
-        let bytes = 0..spool.stream_position()?;
-        Ok(self
-            .samples
-            .insert(Samples::new(spool, self.spec(), bytes))
-            .clone())
+        let samples = Samples::new(spool, spec, 0..bytes);
+        Ok(self.samples.insert(samples).clone())
     }
 
     fn decode(&mut self) -> Result<Vec<u8>, AudioError> {
@@ -119,12 +122,12 @@ impl Reader {
     }
 
     /// What marks need to know of this audio.
-    pub fn recording(&self) -> Recording {
-        let alone = Recording::new(self.spec().rate, self.spec().channels);
+    pub fn target(&self) -> Target {
+        let alone = Target::new(self.spec().rate, self.spec().channels);
         match &self.decoder {
-            Decoder::Ffmpeg(track) => Recording {
+            Decoder::Ffmpeg(track) => Target {
                 track: track.number(),
-                picture: track.picture(),
+                video: track.video(),
                 ..alone
             },
             _ => alone,
@@ -140,20 +143,9 @@ impl Reader {
         }
     }
 
-    /// The length of the file, if it states one. A lossy file may be guessing.
-    pub fn stated_frames(&self) -> Option<u64> {
-        match &self.decoder {
-            _ if let Some(samples) = &self.samples => Some(samples.frames()),
-            Decoder::Ffmpeg(track) => track.stated_frames(),
-            Decoder::Pcm(layout) => Some(layout.frames()),
-            Decoder::Flac(flac) => flac.frames(),
-            Decoder::Lossy(lossy) => lossy.estimated_frames,
-        }
-    }
-
     /// The title, the artist and so on.
-    pub fn tags(&mut self) -> io::Result<Tags> {
-        match &mut self.decoder {
+    pub fn tags(&self) -> io::Result<Tags> {
+        match &self.decoder {
             Decoder::Pcm(layout) => {
                 Tags::from_chunks(&layout.chunks, &mut crate::files::open(&self.path)?)
             }
@@ -166,7 +158,7 @@ impl Reader {
     /// What the user should know about the part that has been read.
     pub fn notices(&self) -> Vec<String> {
         match &self.decoder {
-            Decoder::Pcm(layout) if layout.chunks.unfinished => vec![format!(
+            Decoder::Pcm(layout) if layout.chunks.unfinished && !self.piped => vec![format!(
                 "the header states a wrong length, as after a crash; the audio was read to the end ({})",
                 clock(layout.frames() as i64, layout.spec.rate, 3)
             )],
@@ -175,37 +167,5 @@ impl Reader {
             Decoder::Ffmpeg(track) => track.notices.clone(),
             Decoder::Pcm(..) => Vec::new(),
         }
-    }
-
-    /// The next whole frames, interleaved in [`Spec::encoding`], or `None` at the end.
-    pub fn read(&mut self) -> Result<Option<Vec<u8>>, AudioError> {
-        let by_position = !self.cuts.is_empty() || matches!(self.decoder, Decoder::Ffmpeg(_));
-        if by_position && self.edited.is_none() {
-            self.edited = Some(
-                self.samples(&std::env::temp_dir())?
-                    .edited(self.cuts.clone()),
-            );
-        }
-        let block = match self.edited.as_ref().or(self.samples.as_ref()) {
-            Some(samples) => samples.read(self.position..self.position + BLOCK_FRAMES as u64)?,
-            None => self.decode()?,
-        };
-        self.position += (block.len() / self.spec().frame_bytes()) as u64;
-        Ok(Some(block).filter(|block| !block.is_empty()))
-    }
-
-    /// The rest of the audio, one vector for each channel, up to `max_frames`.
-    pub fn read_planes(&mut self, max_frames: usize) -> Result<Vec<Vec<f32>>, AudioError> {
-        let (spec, mut bytes) = (self.spec(), Vec::new());
-        let max_bytes = max_frames.saturating_mul(spec.frame_bytes());
-        while bytes.len() < max_bytes
-            && let Some(block) = self.read()?
-        {
-            bytes.extend(block);
-        }
-        bytes.truncate(max_bytes);
-        let mut planes = vec![Vec::new(); spec.channels];
-        spec.split(&bytes, &mut planes);
-        Ok(planes)
     }
 }

@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek};
 use std::ops::Range;
 
 use super::Cuts;
-use super::layout::Layout;
+use super::layout::PcmLayout;
 use super::spec::BLOCK_FRAMES;
 use crate::files::bytes::{copy, read_at, write_at};
 use crate::files::chunks::{Chunk, list_items};
@@ -17,7 +17,7 @@ use crate::files::form::{CHUNK_HEADER_BYTES, Form, Id};
 /// A finished file whose audio differs from its template's.
 pub(super) struct Refresh<'a> {
     pub file: &'a mut File,
-    pub layout: &'a Layout,
+    pub layout: &'a PcmLayout,
     /// What the user should know about the result.
     pub notices: Vec<String>,
 }
@@ -39,7 +39,8 @@ impl Refresh<'_> {
     /// Moves cues, regions and loops with the audio.
     pub(super) fn positions(&mut self, cuts: &Cuts) -> io::Result<()> {
         let form = self.layout.chunks.form;
-        let shift = |body: &mut [u8], at: usize| update(form, body, at, |old| cuts.to_output(old));
+        let moved = |field: i64| cuts.to_output(field.into()).0;
+        let shift = |body: &mut [u8], at: usize| update(form, body, at, moved);
         if form == Form::Aiff {
             // After the count, each marker is an id, a position and a name that starts with its length.
             return self.edit(b"MARK", |body| {
@@ -71,7 +72,7 @@ impl Refresh<'_> {
                     .field(body, note.start, 4)
                     .and_then(|id| starts.get(&id))
                 {
-                    let length = |old| cuts.to_output(start + old) - cuts.to_output(start);
+                    let length = |old| moved(start + old) - moved(start);
                     update(form, &mut body[note], 4, length);
                 }
             }
@@ -82,16 +83,14 @@ impl Refresh<'_> {
         self.edit(b"smpl", |body| {
             for at in cues::loops(form, body) {
                 shift(body, at + 8);
-                update(form, body, at + 12, |last| {
-                    (cuts.to_output(last + 1) - 1).max(0)
-                });
+                update(form, body, at + 12, |last| (moved(last + 1) - 1).max(0));
             }
         })
     }
 
     /// Measures a `PEAK` chunk again, and blanks a peak envelope, which editors rebuild.
     pub(super) fn peaks(&mut self) -> io::Result<()> {
-        let Layout { chunks, .. } = self.layout;
+        let PcmLayout { chunks, .. } = self.layout;
         if chunks.named(b"PEAK").next().is_some() {
             let peaks = self.measure_peaks()?;
             self.edit(b"PEAK", |body| {
@@ -134,15 +133,12 @@ impl Refresh<'_> {
 
     /// For each channel, the bits of its largest magnitude as a float, and that sample's position.
     fn measure_peaks(&mut self) -> io::Result<Vec<(u32, i64)>> {
-        let Layout { spec, samples, .. } = self.layout;
-        let (mut peaks, mut planes) =
-            (vec![(0, 0); spec.channels], vec![Vec::new(); spec.channels]);
+        let PcmLayout { spec, samples, .. } = self.layout;
+        let mut peaks = vec![(0, 0); spec.channels];
         let block_bytes = BLOCK_FRAMES * spec.frame_bytes();
         for (index, at) in samples.clone().step_by(block_bytes).enumerate() {
-            spec.split(
-                &read_at(self.file, at, (samples.end - at).min(block_bytes as u64))?,
-                &mut planes,
-            );
+            let bytes = (samples.end - at).min(block_bytes as u64);
+            let planes = spec.split(&read_at(self.file, at, bytes)?);
             // Magnitudes sort as their bits do, and a maximum of integers is vectorised.
             let level = |sample: &f32| {
                 if sample.is_finite() {

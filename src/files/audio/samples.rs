@@ -79,7 +79,7 @@ impl Samples {
             return self.clone();
         }
         Self {
-            frames: cuts.to_output(self.frames as i64) as u64,
+            frames: cuts.to_output(Position(self.frames as i64)).0 as u64,
             store: Arc::new(Store::Edited(self.clone(), cuts)),
             spec: self.spec,
         }
@@ -121,15 +121,20 @@ impl Samples {
             }
             Store::Edited(original, cuts) => {
                 let mut block = self.spec.silence((end - start) as usize);
-                for part in cuts.kept(start as i64..end as i64) {
-                    let from = cuts.to_input(part.start) as u64;
+                for part in cuts.kept(Position(start as i64)..Position(end as i64)) {
+                    let from = cuts.to_input(part.start).0 as u64;
                     let bytes = original.read(from..from + (part.end - part.start) as u64)?;
-                    let at = (part.start as u64 - start) as usize * frame_bytes;
+                    let at = (part.start.0 as u64 - start) as usize * frame_bytes;
                     block[at..at + bytes.len()].copy_from_slice(&bytes);
                 }
                 Ok(block)
             }
         }
+    }
+
+    /// As [`Self::read`], with one vector for each channel.
+    pub fn planes(&self, frames: Range<u64>) -> io::Result<Vec<Vec<f32>>> {
+        Ok(self.spec.split(&self.read(frames)?))
     }
 
     /// All frames, in blocks of a handy size.
@@ -145,12 +150,7 @@ impl stream::Recording for Samples {
     }
 
     fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
-        let mut channels = vec![Vec::new(); self.spec.channels];
-        self.spec.split(
-            &self.read(span.start.0 as u64..span.end.0 as u64)?,
-            &mut channels,
-        );
-        Ok(channels)
+        self.planes(span.start.0 as u64..span.end.0 as u64)
     }
 
     fn step(&self) -> f32 {

@@ -46,13 +46,13 @@ impl Spec {
         sample.repeat(frames * self.channels)
     }
 
-    /// Replaces `planes`, one for each channel, with the samples of `block`.
-    pub fn split(&self, block: &[u8], planes: &mut [Vec<f32>]) {
-        for (channel, plane) in planes.iter_mut().enumerate() {
-            plane.clear();
+    /// The samples of `block`, one vector for each channel.
+    pub fn split(&self, block: &[u8]) -> Vec<Vec<f32>> {
+        let plane = |channel| {
             self.encoding
-                .decode(block, channel, self.channels, plane, |value| value as f32);
-        }
+                .decode(block, channel, self.channels, |value| value as f32)
+        };
+        (0..self.channels).map(plane).collect()
     }
 
     /// The block that holds `planes`, one for each channel.

@@ -3,7 +3,7 @@
 use std::io::{Read, Seek};
 use std::ops::Range;
 
-use super::layout::Layout;
+use super::layout::PcmLayout;
 use super::{AudioError, Encoding, Number, Spec, Tags};
 use crate::files::bytes::read_at;
 use crate::files::chunks::Chunks;
@@ -21,7 +21,7 @@ const PROBE_BYTES: u64 = 1 << 16;
 pub(super) fn layout(
     chunks: Chunks,
     source: &mut (impl Read + Seek),
-) -> Result<Layout, AudioError> {
+) -> Result<PcmLayout, AudioError> {
     let format = chunks
         .load(source, b"fmt ")?
         .ok_or_else(|| AudioError::damaged("it has no `fmt ` chunk"))?;
@@ -78,7 +78,7 @@ pub(super) fn layout(
     if padded && in_low_bytes(source, chunks.form, chunks.audio.body.clone())? {
         spec.encoding = spec.encoding.in_low_bytes();
     }
-    Ok(Layout::new(spec, chunks.audio.body.clone(), chunks))
+    Ok(PcmLayout::new(spec, chunks.audio.body.clone(), chunks))
 }
 
 /// Whether samples of 24 bits are in the low three of their four bytes, as ALSA records them, and

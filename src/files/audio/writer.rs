@@ -8,10 +8,6 @@ use super::flac_writer::FlacWriter;
 use super::pcm::PcmWriter;
 use super::{AudioError, Container, Cuts, Reader, Spec, Tags, aiff, wav};
 
-/// A new WAV that is expected to be larger than this gets room to become RF64. It is half the
-/// real limit, because a lossy file's length is a guess.
-const RF64_RESERVE_BYTES: u64 = 1 << 31;
-
 enum Encoder {
     Pcm(Box<PcmWriter>),
     Flac(Box<FlacWriter>),
@@ -25,33 +21,21 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Starts a file of about `frames`, with the precision of `spec`; but FLAC takes floats as 24 bits.
+    /// Starts a file of so many `frames`, with the precision of `spec`; but FLAC takes floats as 24 bits.
     pub fn new(
         file: File,
         container: Container,
         spec: &Spec,
-        frames: Option<u64>,
+        frames: u64,
         tags: &Tags,
     ) -> Result<Self, AudioError> {
-        let may_be_huge =
-            frames.is_none_or(|frames| frames > RF64_RESERVE_BYTES / spec.frame_bytes() as u64);
         let pcm = |file, empty: Vec<u8>| {
-            PcmWriter::new(
-                file,
-                Box::new(Cursor::new(empty)),
-                spec.encoding,
-                may_be_huge,
-            )
-            .map(Box::new)
+            PcmWriter::new(file, Box::new(Cursor::new(empty)), spec.encoding, frames).map(Box::new)
         };
         let encoder = match container {
             Container::Wav => Encoder::Pcm(pcm(file, wav::empty(spec, tags))?),
             Container::Aiff => Encoder::Pcm(pcm(file, aiff::empty(spec, tags))?),
-            Container::Flac => {
-                // Floats come from lossy files, whose length is no promise.
-                let exact_frames = frames.filter(|_| !spec.encoding.is_float());
-                Encoder::Flac(Box::new(FlacWriter::new(file, spec, exact_frames, tags)?))
-            }
+            Container::Flac => Encoder::Flac(Box::new(FlacWriter::new(file, spec, frames, tags)?)),
         };
         Ok(Self {
             encoder,
@@ -60,58 +44,42 @@ impl Writer {
         })
     }
 
-    /// Starts a copy of the file that `reader` has open. In the same container it has
-    /// all the original's metadata, and in another its [`Tags`].
-    pub fn like(file: File, container: Container, reader: &mut Reader) -> Result<Self, AudioError> {
-        if let Decoder::Ffmpeg(_) = reader.decoder {
-            // Its length is a guess until it is decoded.
-            reader.samples(&std::env::temp_dir())?;
-        }
-        let (spec, cuts) = (reader.spec(), reader.cuts.clone());
-        let frames = reader
-            .stated_frames()
-            .map(|frames| cuts.to_output(frames as i64) as u64);
-        let same_container = reader.container() == Some(container);
-        let encoder =
-            match &reader.decoder {
-                Decoder::Pcm(layout) if same_container => {
-                    let may_be_huge = layout.chunks.file_bytes > u32::MAX.into();
-                    Encoder::Pcm(Box::new(PcmWriter::new(
-                        file,
-                        Box::new(File::open(&reader.path)?),
-                        spec.encoding,
-                        may_be_huge,
-                    )?))
-                }
-                Decoder::Flac(flac) if same_container => Encoder::Flac(Box::new(FlacWriter::like(
-                    file,
-                    flac,
-                    frames,
-                    !cuts.is_empty(),
-                )?)),
-                _ if reader.is_lossless()
-                    && container == Container::Flac
-                    && spec.encoding.is_float() =>
-                {
-                    return Err(AudioError::Unsupported(
-                        "FLAC cannot hold float samples; write a WAV or an AIFF".into(),
-                    ));
-                }
-                _ => {
-                    let mut writer = Self::new(file, container, &spec, frames, &reader.tags()?)?;
-                    writer.notices.extend(reader.container().map(|original| {
-                    let (from, to) = (original.name(), container.name());
-                    let from = if original == container { "a compressed file" } else { from };
-                    format!(
-                        "from {from} to {to}, only tags such as title and artist are carried over"
-                    )
-                }));
-                    return Ok(writer);
-                }
-            };
+    /// Starts a copy of the file that `reader` has open, which has so many `frames` after the
+    /// `cuts`. In the same container it has all the original's metadata, and in another its [`Tags`].
+    pub fn like(
+        file: File,
+        container: Container,
+        reader: &Reader,
+        frames: u64,
+        cuts: &Cuts,
+    ) -> Result<Self, AudioError> {
+        let (spec, original) = (reader.spec(), reader.container());
+        let encoder = match &reader.decoder {
+            Decoder::Pcm(_) if original == Some(container) => {
+                let template = Box::new(File::open(&reader.path)?);
+                let pcm = PcmWriter::new(file, template, spec.encoding, frames)?;
+                Encoder::Pcm(Box::new(pcm))
+            }
+            Decoder::Flac(flac) if original == Some(container) => {
+                let flac = FlacWriter::like(file, flac, frames, !cuts.is_empty())?;
+                Encoder::Flac(Box::new(flac))
+            }
+            _ if reader.is_lossless()
+                && container == Container::Flac
+                && spec.encoding.is_float() =>
+            {
+                let refusal = "FLAC cannot hold float samples; write a WAV or an AIFF";
+                return Err(AudioError::Unsupported(refusal.into()));
+            }
+            _ => {
+                let writer = Self::new(file, container, &spec, frames, &reader.tags()?)?;
+                let notices = Vec::from_iter(original.map(|from| conversion(from, container)));
+                return Ok(Self { notices, ..writer });
+            }
+        };
         Ok(Self {
             encoder,
-            cuts,
+            cuts: cuts.clone(),
             notices: Vec::new(),
         })
     }
@@ -133,4 +101,15 @@ impl Writer {
         });
         Ok(self.notices)
     }
+}
+
+/// What the user should know of a change of container, or of its compression.
+fn conversion(from: Container, to: Container) -> String {
+    let from = if from == to {
+        "a compressed file"
+    } else {
+        from.name()
+    };
+    let to = to.name();
+    format!("from {from} to {to}, only tags such as title and artist are carried over")
 }

@@ -21,9 +21,9 @@ const POINT_COLUMNS: [&str; 12] = [
     "channels",
 ];
 
-/// The program that wrote a list.
+/// The way of the program that wrote a list.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Origin {
+pub(super) enum Dialect {
     Native,
     Audacity,
     /// REAPER, Premiere, Sonic Visualiser and others that name their columns.
@@ -36,7 +36,7 @@ pub(super) enum Origin {
 /// Where a layout keeps each value.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Columns {
-    pub origin: Origin,
+    pub dialect: Dialect,
     pub start: usize,
     pub end: Option<usize>,
     pub length: Option<usize>,
@@ -52,9 +52,9 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    fn fixed(origin: Origin, start: usize, label: usize) -> Self {
+    fn fixed(dialect: Dialect, start: usize, label: usize) -> Self {
         Self {
-            origin,
+            dialect,
             start,
             end: Some(start + 1),
             label: Some(label),
@@ -79,31 +79,31 @@ impl Columns {
             return None;
         }
         if key(row.field(0)).starts_with("markerfileversion") {
-            return Some(Self::fixed(Origin::Rx, 1, 0));
+            return Some(Self::fixed(Dialect::Rx, 1, 0));
         }
         let unit = row.column(&["timeformat"]);
-        let (origin, start, end) = if let Some(start) = row.column(&["startsample"]) {
-            (Origin::Native, start, Some(row.column(&["endsample"])?))
+        let (dialect, start, end) = if let Some(start) = row.column(&["startsample"]) {
+            (Dialect::Native, start, Some(row.column(&["endsample"])?))
         } else if let Some(start) = row.column(&["timereference"]) {
-            (Origin::ProTools, start, None)
+            (Dialect::ProTools, start, None)
         } else if unit.is_some() {
-            (Origin::Audition, row.column(&["start"])?, None)
+            (Dialect::Audition, row.column(&["start"])?, None)
         } else {
             let start = row.column(&["start", "in"]).or(row.column(&["time"]))?;
-            (Origin::Named, start, row.column(&["end", "out"]))
+            (Dialect::Named, start, row.column(&["end", "out"]))
         };
-        let own = |name| row.column(&[name]).filter(|_| origin == Origin::Native);
+        let own = |name| row.column(&[name]).filter(|_| dialect == Dialect::Native);
         let length = row
             .column(&["length", "duration"])
-            .filter(|_| origin != Origin::Native);
+            .filter(|_| dialect != Dialect::Native);
         let known = row
             .fields
             .iter()
             .filter(|name| POINT_COLUMNS.contains(&key(name).as_str()));
         let all_known = row.fields.len() > 1 && known.count() + 1 == row.fields.len();
-        let points = all_known || origin == Origin::ProTools || row.field(0) == "#";
+        let points = all_known || dialect == Dialect::ProTools || row.field(0) == "#";
         (end.or(length).is_some() || points).then(|| Self {
-            origin,
+            dialect,
             start,
             end,
             length,
@@ -123,7 +123,7 @@ impl Columns {
         let times = [row.field(0), row.field(1)];
         let decimal = times.iter().any(|time| time.contains(['.', ',']));
         let range = times.into_iter().all(looks_like_time) && (delimiter == b'\t' || decimal);
-        (range || is_point(row, delimiter)).then(|| Self::fixed(Origin::Audacity, 0, 2))
+        (range || is_point(row, delimiter)).then(|| Self::fixed(Dialect::Audacity, 0, 2))
     }
 }
 

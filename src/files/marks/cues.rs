@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::io::{Read, Seek};
 
-use super::entry::{End, Entry};
+use super::MarksError;
+use super::entry::{End, Entries, Entry};
 use super::time::Time;
-use super::{List, MarksError};
 use crate::files::bytes::text;
 use crate::files::chunks::{Chunks, list_items};
 use crate::files::cues::{loops, points};
@@ -13,7 +13,7 @@ use crate::files::cues::{loops, points};
 /// A header that states a lower rate is wrong.
 const MIN_HZ: u32 = 1000;
 
-pub(super) fn read(source: &mut (impl Read + Seek)) -> Result<List, MarksError> {
+pub(super) fn read(source: &mut (impl Read + Seek)) -> Result<Entries, MarksError> {
     let chunks = Chunks::read(source)?;
     let form = chunks.form;
     let cues = chunks.load(source, b"cue ")?.ok_or(MarksError::NoCues)?;
@@ -55,7 +55,5 @@ pub(super) fn read(source: &mut (impl Read + Seek)) -> Result<List, MarksError> 
             label,
         ))
     });
-    Ok(List {
-        files: [(String::new(), (1..).zip(entries).collect())].into(),
-    })
+    Ok([(String::new(), (1..).zip(entries).collect())].into())
 }

@@ -1,7 +1,9 @@
 //! One row of a list, and the mark that it makes in a given recording.
 
+use std::collections::HashMap;
+
 use super::time::{Time, quoted};
-use super::timecode::{Picture, Timecode};
+use super::timecode::{Timecode, Video};
 use crate::dsp::SampleRate;
 use crate::stream::{Channels, Intent, Mark};
 
@@ -12,14 +14,14 @@ pub const POINT_SLACK_MS: f32 = 100.0;
 
 /// A change of timing that a mark orders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Edit {
+pub enum Action {
     /// Take the marked samples out.
     Cut,
     /// Put in as many samples as are marked, before the first of them.
     Insert,
 }
 
-impl Edit {
+impl Action {
     pub(super) fn named(name: &str) -> Option<Self> {
         match name.to_ascii_lowercase().as_str() {
             "cut" => Some(Self::Cut),
@@ -37,12 +39,12 @@ pub struct Marker {
     /// What the user called it. May be empty.
     pub label: String,
     /// What to do to the timing there, in place of a repair.
-    pub edit: Option<Edit>,
+    pub action: Option<Action>,
 }
 
 /// The audio that marks are read for.
 #[derive(Clone, Copy, Debug)]
-pub struct Recording {
+pub struct Target {
     /// Its sample rate.
     pub rate: SampleRate,
     /// How many channels it has.
@@ -50,17 +52,17 @@ pub struct Recording {
     /// Which audio track of its file it is, counted from 0.
     pub track: usize,
     /// What timecode refers to.
-    pub picture: Option<Picture>,
+    pub video: Option<Video>,
 }
 
-impl Recording {
+impl Target {
     /// A file's only track, without a picture.
     pub fn new(rate: SampleRate, channels: usize) -> Self {
         Self {
             rate,
             channels,
             track: 0,
-            picture: None,
+            video: None,
         }
     }
 }
@@ -71,6 +73,10 @@ pub(super) enum End {
     After(Time),
 }
 
+/// By the name in the `file` column, or an empty one: the number of each line, and its mark or
+/// its fault.
+pub(super) type Entries = HashMap<String, Vec<(usize, Result<Entry, String>)>>;
+
 /// A mark as its list states it.
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -80,7 +86,7 @@ pub(super) struct Entry {
     /// Counted from 0. Without one, the mark is for every track.
     pub track: Option<usize>,
     pub label: String,
-    pub edit: Option<Edit>,
+    pub action: Option<Action>,
 }
 
 impl Entry {
@@ -92,7 +98,7 @@ impl Entry {
             channels: Channels::All,
             track: None,
             label,
-            edit: None,
+            action: None,
         }
     }
 
@@ -106,10 +112,10 @@ impl Entry {
     /// Timecode counts from `origin`, or else from zero.
     pub(super) fn marker(
         &self,
-        recording: &Recording,
+        target: &Target,
         origin: Option<Timecode>,
     ) -> Result<Marker, String> {
-        let rate = recording.rate;
+        let rate = target.rate;
         let samples = |seconds: f64| (seconds * f64::from(rate.hz())).round() as i64;
         let length = |time: Time| match time {
             Time::Samples(count, hz) => {
@@ -118,20 +124,20 @@ impl Entry {
             Time::Seconds(seconds) => Ok(samples(seconds)),
             Time::AudioUnits(timecode) => Ok(samples(timecode.seconds_in_audio_units(rate.hz()))),
             Time::Timecode(timecode) => {
-                let picture = recording.picture.ok_or(
+                let video = target.video.ok_or(
                     "the time is timecode, and nothing states its frame rate; \
                      export in seconds or samples, or give the command line --frame-rate",
                 )?;
                 timecode
-                    .seconds(picture.rate)
+                    .seconds(video.rate)
                     .map(samples)
                     .ok_or("the timecode has more frames than a second of the picture")
             }
         };
-        let position = |time: Time| match (time, recording.picture) {
-            (Time::Timecode(_), Some(picture)) => {
+        let position = |time: Time| match (time, target.video) {
+            (Time::Timecode(_), Some(video)) => {
                 let origin = origin.map_or(Ok(0), |origin| length(Time::Timecode(origin)))?;
-                Ok(length(time)? - origin - samples(picture.audio_start_seconds))
+                Ok(length(time)? - origin - samples(video.audio_start_seconds))
             }
             _ => length(time),
         };
@@ -143,8 +149,8 @@ impl Entry {
         if end < start {
             return Err("the range runs backwards".into());
         }
-        if self.channels.among(recording.channels).is_empty() {
-            let (number, count) = (self.channels.number(), recording.channels);
+        if self.channels.among(target.channels).is_empty() {
+            let (number, count) = (self.channels.number(), target.channels);
             return Err(format!(
                 "there is no channel {number}; the audio has {count}"
             ));
@@ -167,7 +173,7 @@ impl Entry {
         Ok(Marker {
             mark,
             label: self.label.clone(),
-            edit: self.edit,
+            action: self.action,
         })
     }
 }

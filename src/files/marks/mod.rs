@@ -14,69 +14,31 @@
 mod columns;
 mod cues;
 mod entry;
+mod error;
 mod table;
 mod text;
 mod time;
 mod timecode;
 mod write;
 
-use std::collections::HashMap;
-use std::io::{self, Read, Seek};
+use std::io::{Read, Seek};
 use std::path::Path;
 
-pub use entry::{Edit, Marker, POINT_SLACK_MS, RANGE_SLACK_MS, Recording};
+pub use entry::{Action, Marker, POINT_SLACK_MS, RANGE_SLACK_MS, Target};
+pub use error::MarksError;
 pub use time::clock;
-pub use timecode::{FrameRate, Picture, Timecode};
+pub use timecode::{FrameRate, Timecode, Video};
 pub use write::{Layout, write, write_tracks};
 
 use super::bytes::{decode, read_at};
 use super::form::{FORM_HEADER_BYTES, Form};
 use crate::dsp::SampleRate;
-use entry::Entry;
-
-/// The largest list in text: about a million marks.
-const MAX_TEXT_BYTES: u64 = 64 << 20;
-
-/// Why a marker file was refused. Every message is one line.
-#[derive(Debug, thiserror::Error)]
-pub enum MarksError {
-    /// The file could not be read, or is a damaged WAV.
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    /// The file is too large to be a list.
-    #[error("this is over {} MB and no WAV file, so it is no list of marks", MAX_TEXT_BYTES >> 20)]
-    TooLarge,
-    /// No layout fits.
-    #[error(
-        "no marks recognised; expected a CSV with the header start_sample,end_sample,channel, \
-         markers from Audacity, REAPER, Audition, RX, Pro Tools or Premiere, or a WAV with cues"
-    )]
-    Unrecognised,
-    /// A WAV file without cues.
-    #[error("the WAV file has no cues")]
-    NoCues,
-    /// A report on a batch, where the marks of one file were expected.
-    #[error("the list has the gaps of several files; keep only the rows of one")]
-    SeveralFiles,
-    /// One line is wrong.
-    #[error("line {line}: {problem}")]
-    Line {
-        /// Counted from 1.
-        line: usize,
-        /// What is wrong with it.
-        problem: String,
-    },
-}
-
-/// The number of a line, and its mark or its fault.
-type Line = (usize, Result<Entry, String>);
+use entry::{Entries, Entry};
+use error::MAX_TEXT_BYTES;
 
 /// A marker file that was read, and may hold the marks of many recordings, as a report does.
-#[derive(Debug, Default)]
-pub struct List {
-    /// By the name in the `file` column, or an empty one.
-    files: HashMap<String, Vec<Line>>,
-}
+#[derive(Debug)]
+pub struct List(Entries);
 
 impl List {
     /// Reads a file.
@@ -88,39 +50,35 @@ impl List {
         if let Some(Form::Riff | Form::Rf64 | Form::Rifx) =
             Form::of(&read_at(&mut source, 0, FORM_HEADER_BYTES)?)
         {
-            return cues::read(&mut source);
+            return cues::read(&mut source).map(Self);
         }
         let bytes = read_at(&mut source, 0, MAX_TEXT_BYTES + 1)?;
         if bytes.len() as u64 > MAX_TEXT_BYTES {
             return Err(MarksError::TooLarge);
         }
-        text::parse(&decode(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
+        text::parse(&decode(&bytes).replace("\r\n", "\n").replace('\r', "\n")).map(Self)
     }
 
     /// The names in its `file` column, in no order.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.files
+        self.0
             .keys()
             .map(String::as_str)
             .filter(|name| !name.is_empty())
     }
 
-    /// The marks for `recording` in the rows that name one of `files`, or no file.
-    pub fn markers(
-        &self,
-        files: &[&str],
-        recording: &Recording,
-    ) -> Result<Vec<Marker>, MarksError> {
+    /// The marks for `target` in the rows that name one of `files`, or no file.
+    pub fn markers(&self, files: &[&str], target: &Target) -> Result<Vec<Marker>, MarksError> {
         let mut rows: Vec<_> = files
             .iter()
             .chain(&[""])
-            .filter_map(|&name| self.files.get(name))
+            .filter_map(|&name| self.0.get(name))
             .flatten()
             .collect();
         rows.retain(|(_, entry)| {
             !entry
                 .as_ref()
-                .is_ok_and(|entry| entry.track.is_some_and(|track| track != recording.track))
+                .is_ok_and(|entry| entry.track.is_some_and(|track| track != target.track))
         });
         rows.sort_by_key(|(line, _)| *line);
         // A clip's markers count from its own timecode, and a sequence's from zero.
@@ -128,13 +86,13 @@ impl List {
             .iter()
             .flat_map(|(_, entry)| entry)
             .filter_map(Entry::timecode);
-        let start = recording.picture.and_then(|picture| picture.start);
+        let start = target.video.and_then(|video| video.start);
         let origin = start.filter(|start| timecodes.all(|timecode| !timecode.precedes(*start)));
         let markers = rows.into_iter().map(|(line, entry)| {
             let marker = entry
                 .as_ref()
                 .map_err(String::clone)
-                .and_then(|entry| entry.marker(recording, origin));
+                .and_then(|entry| entry.marker(target, origin));
             marker.map_err(|problem| MarksError::Line {
                 line: *line,
                 problem,
@@ -158,6 +116,6 @@ pub fn parse(
     let list = List::parse(source)?;
     match Vec::from_iter(list.files())[..] {
         [_, _, ..] => Err(MarksError::SeveralFiles),
-        ref file => list.markers(file, &Recording::new(rate, channels)),
+        ref file => list.markers(file, &Target::new(rate, channels)),
     }
 }

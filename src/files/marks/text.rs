@@ -1,29 +1,29 @@
 //! Reads the rows of a list in text.
 
-use super::columns::{Columns, Origin, is_point, looks_like_time, recognise};
-use super::entry::{Edit, End, Entry, index};
+use super::MarksError;
+use super::columns::{Columns, Dialect, is_point, looks_like_time, recognise};
+use super::entry::{Action, End, Entries, Entry, index};
 use super::table::{Row, key, rows};
 use super::time::{Time, Unit, quoted};
 use super::write::tag_in_label;
-use super::{List, MarksError};
 use crate::stream::Channels;
 
 /// Times are rounded when they are written, so a length may be this far from its end less its start.
 const ROUNDING_SECONDS: f64 = 0.002;
 
 /// Reads a list whose lines end in `\n`.
-pub(super) fn parse(text: &str) -> Result<List, MarksError> {
-    let mut list = List::default();
+pub(super) fn parse(text: &str) -> Result<Entries, MarksError> {
+    let mut list = Entries::new();
     // Audacity exports a track without labels as an empty file.
     if text.trim().is_empty() {
         return Ok(list);
     }
     let (delimiter, first, columns) = recognise(text).ok_or(MarksError::Unrecognised)?;
-    if columns.origin == Origin::Native && columns.channel.is_none() && first.fields.len() > 2 {
+    if columns.dialect == Dialect::Native && columns.channel.is_none() && first.fields.len() > 2 {
         return Err(first.error("the header has no `channel` column"));
     }
-    let unit = match columns.origin {
-        Origin::Native | Origin::ProTools => Unit::Samples(None),
+    let unit = match columns.dialect {
+        Dialect::Native | Dialect::ProTools => Unit::Samples(None),
         _ => Unit::Seconds,
     };
     let mut parser = Parser {
@@ -40,17 +40,13 @@ pub(super) fn parse(text: &str) -> Result<List, MarksError> {
             .map_err(|problem| row.error(problem))?
         {
             let file = columns.file.map_or("", |column| row.field(column));
-            let entries = list.files.entry(file.to_owned()).or_default();
+            let entries = list.entry(file.to_owned()).or_default();
             entries.extend(parser.read(&row).transpose().map(|entry| (row.line, entry)));
         }
     }
-    if columns.origin == Origin::Named
+    if columns.dialect == Dialect::Named
         && parser.whole_times_only
-        && list
-            .files
-            .values()
-            .flatten()
-            .any(|(_, entry)| entry.is_ok())
+        && list.values().flatten().any(|(_, entry)| entry.is_ok())
     {
         return Err(parser.first.error(
             "the times are all whole numbers, which may be seconds or samples; \
@@ -80,8 +76,8 @@ impl Parser {
             field(columns.length),
         ];
         let (mut label, mut unit) = (field(columns.label), self.unit);
-        match columns.origin {
-            Origin::Native if times == [""; 3] && columns.file.is_some() => {
+        match columns.dialect {
+            Dialect::Native if times == [""; 3] && columns.file.is_some() => {
                 return match key(field(columns.outcome)).as_str() {
                     "failed" => {
                         Err("the report has no gaps for this file, because it failed".into())
@@ -89,19 +85,19 @@ impl Parser {
                     _ => Ok(None),
                 };
             }
-            Origin::Native if columns.file.is_none() && times[0].starts_with('-') => {
+            Dialect::Native if columns.file.is_none() && times[0].starts_with('-') => {
                 return Err(format!("{} is negative", quoted(times[0])));
             }
-            Origin::Named if row.fields.len() > self.first.fields.len() => {
+            Dialect::Named if row.fields.len() > self.first.fields.len() => {
                 return Err("the row has more fields than the header; put quotes around any that hold a comma".into());
             }
-            Origin::Audacity if is_point(row, self.delimiter) => {
+            Dialect::Audacity if is_point(row, self.delimiter) => {
                 (times[1], label) = (times[0], row.field(1))
             }
-            Origin::Audacity => check_label(row)?,
-            Origin::Audition => unit = Unit::named(field(columns.unit))?,
+            Dialect::Audacity => check_label(row)?,
+            Dialect::Audition => unit = Unit::named(field(columns.unit))?,
             // A marker that follows the tempo has only its location, which comes just before.
-            Origin::ProTools if key(field(columns.unit)) == "ticks" => {
+            Dialect::ProTools if key(field(columns.unit)) == "ticks" => {
                 (times[0], unit) = (row.field(columns.start.saturating_sub(1)), Unit::Seconds);
                 if !times[0].contains(['.', ',']) || times[0].split([':', ';']).count() != 2 {
                     return Err("the marker counts ticks; export with the time format Min:Secs and subframes".into());
@@ -112,7 +108,9 @@ impl Parser {
         self.whole_times_only &= !times.iter().any(|time| time.contains(['.', ',', ':', ';']));
         let (start, end) = self.span(times, unit)?;
         let stated = |column, name| match field(column) {
-            "" if columns.origin != Origin::Native => tag_in_label(label, name).unwrap_or_default(),
+            "" if columns.dialect != Dialect::Native => {
+                tag_in_label(label, name).unwrap_or_default()
+            }
             stated => stated,
         };
         let ordered = ["cut", "insert"]
@@ -122,23 +120,23 @@ impl Parser {
             channels: index(stated(columns.channel, "channel"), "channel")?
                 .map_or(Channels::All, Channels::One),
             track: index(stated(columns.track, "audio track"), "track")?,
-            edit: Edit::named(ordered.unwrap_or(field(columns.action))),
+            action: Action::named(ordered.unwrap_or(field(columns.action))),
             ..Entry::new(start, end, label.to_owned())
         }))
     }
 
     fn holds_marker(&mut self, row: &Row) -> Result<bool, String> {
-        let (origin, opening) = (self.columns.origin, row.field(0));
+        let (dialect, opening) = (self.columns.dialect, row.field(0));
         // A title or a comment has no time where a marker would, so a spoilt marker is neither.
         let has_time = (0..2).any(|next| looks_like_time(row.field(self.columns.start + next)));
         let is_comment = opening.starts_with('#') && !has_time;
-        match origin {
-            Origin::Audacity => {
+        match dialect {
+            Dialect::Audacity => {
                 let is_title = row.line < self.first.line && !has_time;
                 let holds_frequencies = opening == "\\";
                 return Ok(!is_title && !holds_frequencies && !is_comment);
             }
-            Origin::Rx
+            Dialect::Rx
                 if let Some(format) = key(&row.fields.concat()).strip_prefix("timeformat") =>
             {
                 self.unit = match format {
@@ -153,7 +151,7 @@ impl Parser {
                 };
                 return Ok(false);
             }
-            Origin::ProTools if key(opening).starts_with("samplerate") => {
+            Dialect::ProTools if key(opening).starts_with("samplerate") => {
                 let text = row.fields.concat();
                 let digits = text.split(|letter: char| !letter.is_ascii_digit());
                 self.unit = Unit::Samples(
@@ -163,7 +161,7 @@ impl Parser {
                 );
             }
             // A comment may run over several lines.
-            Origin::ProTools if !has_time => return Ok(false),
+            Dialect::ProTools if !has_time => return Ok(false),
             _ => {}
         }
         // Lists that were joined end to end repeat their header.
@@ -173,7 +171,7 @@ impl Parser {
     fn span(&self, [start, end, length]: [&str; 3], unit: Unit) -> Result<(Time, End), String> {
         let from = unit.parse(start)?;
         let to = match (end, length) {
-            ("", _) if matches!(self.columns.origin, Origin::Native | Origin::Audacity) => {
+            ("", _) if matches!(self.columns.dialect, Dialect::Native | Dialect::Audacity) => {
                 return Err("the end is missing".into());
             }
             ("", "") => End::At(from),

@@ -3,6 +3,7 @@
 use super::table::key;
 use super::timecode::{FrameRate, Timecode};
 use crate::dsp::SampleRate;
+use crate::stream::Position;
 
 /// Later than any recording ends (three years), and early enough that sums cannot overflow.
 const MAX_SECONDS: f64 = 1e8;
@@ -153,7 +154,8 @@ pub(super) fn quoted(text: &str) -> String {
 }
 
 /// A position as `m:ss.f` or `h:mm:ss.f`, with 1 to 9 decimals.
-pub fn clock(position: i64, rate: SampleRate, decimals: usize) -> String {
+pub fn clock(position: impl Into<Position>, rate: SampleRate, decimals: usize) -> String {
+    let (Position(position), decimals) = (position.into(), decimals.clamp(1, 9));
     let (scale, hz) = (10_u128.pow(decimals as u32), u128::from(rate.hz()));
     let ticks = (u128::from(position.unsigned_abs()) * scale + hz / 2) / hz;
     let (whole, fraction) = (ticks / scale, ticks % scale);

@@ -81,7 +81,7 @@ impl Timecode {
 
 /// The picture that goes with some audio.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Picture {
+pub struct Video {
     /// Its frames a second.
     pub rate: FrameRate,
     /// The timecode of its first frame, if it has one.

@@ -30,7 +30,7 @@ pub fn sha256(path: &Path) -> io::Result<String> {
 }
 
 /// What became of one input.
-pub struct Entry {
+pub struct FileResult {
     /// The file that was read.
     pub input: PathBuf,
     /// Its [`sha256`], if it could be read.
@@ -43,7 +43,7 @@ pub struct Entry {
     pub result: Result<Vec<Findings>, String>,
 }
 
-impl Entry {
+impl FileResult {
     /// The audio tracks, of which a file that failed has none.
     pub fn tracks(&self) -> &[Findings] {
         self.result.as_deref().unwrap_or_default()
@@ -71,7 +71,7 @@ impl Entry {
 pub struct Audit {
     /// The name and the value of each setting.
     pub(super) settings: Vec<(String, String)>,
-    entries: BTreeMap<usize, Entry>,
+    entries: BTreeMap<usize, FileResult>,
     pictures: usize,
     sound_bytes: usize,
 }
@@ -86,7 +86,7 @@ impl Audit {
     }
 
     /// Adds the entry that is listed in place number `index`, without what a page has no room for.
-    pub fn insert(&mut self, index: usize, mut entry: Entry) {
+    pub fn insert(&mut self, index: usize, mut entry: FileResult) {
         for row in entry
             .result
             .iter_mut()
@@ -102,12 +102,12 @@ impl Audit {
     }
 
     /// The entries, in order.
-    pub fn entries(&self) -> impl ExactSizeIterator<Item = &Entry> {
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = &FileResult> {
         self.entries.values()
     }
 
     /// The counts for a summary.
     pub fn tally(&self) -> Tally {
-        self.entries().map(Entry::tally).sum()
+        self.entries().map(FileResult::tally).sum()
     }
 }

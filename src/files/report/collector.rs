@@ -6,18 +6,18 @@ use parking_lot::Mutex;
 
 use super::picture::Picture;
 use crate::dsp::SampleRate;
-use crate::stream::{Closeup, GapLog, Observer, Repair};
+use crate::stream::{Closeup, GapLog, Observer, Position, Repair};
 
 /// The most repairs that a page shows in pictures, which take about 60 MB.
 pub(super) const MAX_PICTURES: usize = 4000;
 
-/// An observer that keeps every record, and can draw each repair. It draws at once, since a
+/// An observer that keeps every repair, and can draw each repair. It draws at once, since a
 /// picture is far smaller than its audio.
 pub struct Collector {
     log: GapLog,
     rate: SampleRate,
     /// By start and channel.
-    pictures: Option<Mutex<BTreeMap<(i64, usize), Picture>>>,
+    pictures: Option<Mutex<BTreeMap<(Position, usize), Picture>>>,
 }
 
 impl Collector {
@@ -35,21 +35,21 @@ impl Collector {
         self.log.repairs()
     }
 
-    pub(super) fn take_picture(&self, record: &Repair) -> Option<Picture> {
+    pub(super) fn take_picture(&self, repair: &Repair) -> Option<Picture> {
         self.pictures
             .as_ref()?
             .lock()
-            .remove(&(record.gap.start.0, record.channel()))
+            .remove(&(repair.gap.start, repair.channel()))
     }
 }
 
 impl Observer for Collector {
-    fn gap(&self, record: Repair, closeup: Option<Closeup>) {
-        self.log.gap(record, None);
+    fn gap(&self, repair: Repair, closeup: Option<Closeup>) {
+        self.log.gap(repair, None);
         if let (Some(pictures), Some(closeup)) = (&self.pictures, closeup) {
-            let picture = Picture::new(&closeup, record.gap.start.0..record.gap.end.0, self.rate);
+            let picture = Picture::new(&closeup, repair.gap.span(), self.rate);
             let mut pictures = pictures.lock();
-            pictures.insert((record.gap.start.0, record.channel()), picture);
+            pictures.insert((repair.gap.start, repair.channel()), picture);
             if pictures.len() > MAX_PICTURES {
                 pictures.pop_last();
             }

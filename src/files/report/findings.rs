@@ -2,16 +2,25 @@
 
 use std::io;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use super::row::{Fate, Row};
 use super::sound::{MAX_SOUND_BYTES, Sound};
-use super::{Collector, Overview, Second, Tally};
-use crate::detect::Kind;
+use super::{Collector, Overview, Tally};
 use crate::dsp::spans;
 use crate::files::audio::{Cuts, Reader, Samples, Spec};
 use crate::files::marks::Marker;
-use crate::inpaint::Method;
-use crate::stream::{Channels, Gap, Origin, Outcome, References, Repair};
+use crate::stream::{
+    Channels, Gap, Kind, Method, Origin, Outcome, Position, Recording, References, Repair,
+};
+
+/// A second recording, as the user named it.
+pub struct ReferenceFile {
+    /// Its file.
+    pub path: PathBuf,
+    /// Whether it is another track of the same take, which needs no word if it is in step.
+    pub is_track: bool,
+}
 
 /// The gaps of one audio track.
 pub struct Findings {
@@ -24,13 +33,13 @@ pub struct Findings {
     /// Counted from 0, if the file has several.
     pub track: Option<usize>,
     pub(super) spec: Spec,
-    pub(super) frames: i64,
+    pub(super) end: Position,
     /// By start and then by channel.
     pub(super) rows: Vec<Row>,
     /// Of the audio without the cuts.
     pub(super) overview: Option<Overview>,
     pub(super) cuts: Cuts,
-    pub(super) seconds: Vec<Second>,
+    pub(super) reference_files: Vec<ReferenceFile>,
     pub(super) references: References,
 }
 
@@ -42,35 +51,35 @@ impl Findings {
         collector: &Collector,
         overview: Option<Overview>,
     ) -> Self {
-        let row = |record| Row {
-            picture: collector.take_picture(&record),
-            ..Row::new(record)
+        let row = |repair| Row {
+            picture: collector.take_picture(&repair),
+            ..Row::new(repair)
         };
         Self {
             notices: reader.notices(),
             method: None,
             marks_only: false,
-            track: (reader.tracks() > 1).then(|| reader.recording().track),
+            track: (reader.tracks() > 1).then(|| reader.target().track),
             spec: reader.spec(),
-            frames: samples.frames() as i64,
+            end: samples.end(),
             rows: collector.repairs().into_iter().map(row).collect(),
             overview,
             cuts: Cuts::default(),
-            seconds: Vec::new(),
+            reference_files: Vec::new(),
             references: References::default(),
         }
     }
 
     /// Lists the cuts, some of which were `ordered` by marks, and the restored time. Moves the gaps
     /// back to where they were in the input.
-    pub fn add_cuts(&mut self, cuts: Cuts, ordered: &[Range<i64>]) {
+    pub fn add_cuts(&mut self, cuts: Cuts, ordered: &[Range<Position>]) {
         let rooms = spans::union(cuts.inserted());
         let joins: Vec<_> = ordered
             .iter()
             .map(|cut| cuts.to_output(cut.start))
             .collect();
         self.rows.retain(|row| {
-            row.record.outcome != Outcome::NothingFound
+            row.repair.outcome != Outcome::NothingFound
                 || joins.binary_search(&row.span().start).is_err()
         });
         for row in &mut self.rows {
@@ -79,7 +88,7 @@ impl Findings {
                 .map(|room| room.end - room.start)
                 .sum();
             let start = cuts.to_input(span.start);
-            (row.record.gap.start.0, row.record.gap.end.0) =
+            (row.repair.gap.start, row.repair.gap.end) =
                 (start, start.max(cuts.to_input(span.end - 1) + 1));
         }
         for cut in cuts.spans() {
@@ -102,7 +111,7 @@ impl Findings {
             }));
         }
         self.rows
-            .sort_by_key(|row| (row.record.gap.start.0, row.record.channel()));
+            .sort_by_key(|row| (row.repair.gap.start, row.repair.channel()));
         self.cuts = cuts;
     }
 
@@ -112,7 +121,7 @@ impl Findings {
             let mut rows: Vec<_> = self
                 .rows
                 .iter_mut()
-                .filter(|row| row.record.channel() == channel)
+                .filter(|row| row.repair.channel() == channel)
                 .collect();
             for Marker { mark, label, .. } in markers {
                 if label.is_empty()
@@ -126,10 +135,9 @@ impl Findings {
                 }
                 let slack = mark.intent.slack().unwrap_or(0) as i64;
                 let distance = |row: &Row| {
-                    (row.record.gap.start.0 - mark.gap.end.0)
-                        .max(mark.gap.start.0 - row.record.gap.end.0)
+                    (row.repair.gap.start - mark.gap.end).max(mark.gap.start - row.repair.gap.end)
                 };
-                let after = rows.partition_point(|row| row.record.gap.start.0 < mark.gap.start.0);
+                let after = rows.partition_point(|row| row.repair.gap.start < mark.gap.start);
                 let nearest = rows[after.saturating_sub(1)..]
                     .iter_mut()
                     .take(2)
@@ -153,7 +161,7 @@ impl Findings {
                     .sound
                     .insert(Sound::new(
                         [(input, span), (output, moved)],
-                        row.record.channel(),
+                        row.repair.channel(),
                     )?)
                     .bytes();
             }
@@ -168,12 +176,12 @@ impl Findings {
 
     /// What there is to say about a gap beyond its outcome.
     pub(super) fn remark(&self, row: &Row) -> String {
-        match (self.method, row.record.method) {
+        match (self.method, row.repair.method) {
             _ if row.restored > 0 => format!("{} missing samples were put back", row.restored),
-            _ if row.record.gap.origin.kind() == Some(Kind::Splice) => {
+            _ if row.repair.gap.origin.kind() == Some(Kind::Splice) => {
                 "the join was smoothed; the time that it lost is still missing".into()
             }
-            _ if row.record.gap.origin.kind() == Some(Kind::Inserted) && !row.cut => {
+            _ if row.repair.gap.origin.kind() == Some(Kind::Inserted) && !row.cut => {
                 "nothing was lost here: the audio after it is late".into()
             }
             (Some(asked), Some(used)) if asked != used && asked != Method::Auto => {

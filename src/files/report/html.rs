@@ -7,10 +7,10 @@ use super::overview::peak;
 use super::row::{Fate, Row};
 use super::sound::MAX_SOUND_BYTES;
 use super::tally::duration;
-use super::{Audit, Entry, Findings, Overview};
+use super::{Audit, FileResult, Findings, Overview};
 use crate::files::marks::clock;
 use crate::files::name_of;
-use crate::stream::Origin;
+use crate::stream::{Origin, Position};
 
 const STYLE: &str = include_str!("style.css");
 const POLICY: &str =
@@ -68,7 +68,7 @@ fn contents(audit: &Audit) -> Markup {
 }
 
 /// `room` is how many more gaps the page can list.
-fn file(index: usize, entry: &Entry, room: &mut usize) -> Markup {
+fn file(index: usize, entry: &FileResult, room: &mut usize) -> Markup {
     html! {
         section id={ "f" (index) } {
             h2 { (name_of(&entry.input)) }
@@ -96,11 +96,11 @@ fn track(anchor: &str, findings: &Findings, room: &mut usize) -> Markup {
     html! {
         @if let Some(track) = findings.track { h3 { "Track " (track + 1) } }
         p.facts {
-            (clock(findings.frames, spec.rate, 3)) " · "
+            (clock(findings.end, spec.rate, 3)) " · "
             @if spec.channels == 1 { "mono" } @else { (spec.channels) " channels" }
             " · " (f64::from(spec.rate.hz()) / 1000.0) " kHz · " (spec.encoding) " · " (findings.tally())
         }
-        @if let Some(outline) = findings.overview.as_ref().filter(|_| findings.frames > 0) {
+        @if let Some(outline) = findings.overview.as_ref().filter(|_| findings.end > Position(0)) {
             (overview(anchor, findings, rows, outline))
         }
         @if !rows.is_empty() {
@@ -131,20 +131,20 @@ fn overview(anchor: &str, findings: &Findings, rows: &[Row], outline: &Overview)
         .map(|peaks| peak(peaks))
         .fold(f32::MIN_POSITIVE, f32::max);
     html! {
-        svg.overview viewBox=(format!("0 0 {:.2} {height}", column(findings.frames))) height=(height) preserveAspectRatio="none" {
+        svg.overview viewBox=(format!("0 0 {:.2} {height}", column(findings.end))) height=(height) preserveAspectRatio="none" {
             @for (channel, peaks) in outline.peaks().iter().enumerate() { path d=(lane(channel, peaks, loudest)) {} }
             @for (number, row) in rows.iter().enumerate() {
                 @let left = column(row.span().start);
                 @let width = (column(row.span().end) - left).max(0.001);
                 a href={ "#" (anchor) (number) } class=(class(row)) {
-                    rect x=(format!("{left:.2}")) y=(row.record.channel() * LANE_HEIGHT) width=(format!("{width:.3}")) height=(LANE_HEIGHT) {}
+                    rect x=(format!("{left:.2}")) y=(row.repair.channel() * LANE_HEIGHT) width=(format!("{width:.3}")) height=(LANE_HEIGHT) {}
                     title { (clock(row.span().start, rate, 3)) " " (row.outcome()) }
                 }
             }
         }
         div.axis {
             @for step in 0..=AXIS_STEPS {
-                span { (clock(cuts.to_input(cuts.to_output(findings.frames) * step / AXIS_STEPS), rate, 1)) }
+                span { (clock(cuts.to_input(Position(cuts.to_output(findings.end).0 * step / AXIS_STEPS)), rate, 1)) }
             }
         }
     }
@@ -164,11 +164,11 @@ fn lane(channel: usize, peaks: &[f32], loudest: f32) -> String {
 }
 
 fn cells(findings: &Findings, row: &Row) -> Markup {
-    let (record, rate) = (row.record, findings.spec.rate);
+    let (repair, rate) = (row.repair, findings.spec.rate);
     let (picture, sound, samples) = (
         row.picture.as_ref(),
         row.sound.as_ref(),
-        record.gap.samples(),
+        repair.gap.samples(),
     );
     let title = picture.map(|picture| format!("{} shown", duration(picture.seconds)));
     let versions = [
@@ -185,17 +185,17 @@ fn cells(findings: &Findings, row: &Row) -> Markup {
     ];
     html! {
         td { (clock(row.span().start, rate, 3)) @if !row.label.is_empty() { q { (row.label) } } }
-        td { (record.channel() + 1) }
+        td { (repair.channel() + 1) }
         td { (duration(samples as f64 / f64::from(rate.hz()))) small { (samples) "\u{a0}samples" } }
         td {
-            (record.gap.origin.name())
-            @if record.gap.origin != Origin::Marked {
-                small { ((100.0 * record.gap.origin.confidence()).round()) "%\u{a0}sure" }
+            (repair.gap.origin.name())
+            @if repair.gap.origin != Origin::Marked {
+                small { ((100.0 * repair.gap.origin.confidence()).round()) "%\u{a0}sure" }
             }
         }
         td {
             b { (row.outcome()) }
-            @if let Some(method) = record.method { small { (method.name()) } }
+            @if let Some(method) = repair.method { small { (method.name()) } }
             @let source = findings.source(row);
             @if !source.is_empty() { small { "from " (source) } }
             small { (findings.remark(row)) }

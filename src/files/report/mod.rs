@@ -15,16 +15,15 @@ mod tally;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-pub use audit::{Audit, Entry, sha256};
+pub use audit::{Audit, FileResult, sha256};
 pub use collector::Collector;
-pub use findings::Findings;
+pub use findings::{Findings, ReferenceFile};
 pub use overview::Overview;
-pub use sources::Second;
 pub use tally::Tally;
 
 /// A kind of report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum ReportKind {
     /// One row for each gap in each channel.
     Csv,
     /// The same, grouped by file.
@@ -33,7 +32,7 @@ pub enum Format {
     Html,
 }
 
-impl Format {
+impl ReportKind {
     /// The format that a file's extension names.
     pub fn for_path(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {

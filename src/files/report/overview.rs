@@ -1,5 +1,7 @@
 //! The outline of a whole recording, in memory that does not grow with its length.
 
+use crate::stream::Position;
+
 /// The outline has between half this many columns and this many, once the audio is long enough.
 const MAX_COLUMNS: usize = 1024;
 
@@ -50,8 +52,8 @@ impl Overview {
     }
 
     /// The column, with its fraction, in which a position falls.
-    pub(super) fn column(&self, position: i64) -> f64 {
-        position as f64 / self.column_frames as f64
+    pub(super) fn column(&self, position: Position) -> f64 {
+        position.0 as f64 / self.column_frames as f64
     }
 }
 

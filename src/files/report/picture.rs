@@ -7,7 +7,7 @@ use base64::Engine;
 
 use super::overview::peak;
 use crate::dsp::{SampleRate, spectrogram};
-use crate::stream::Closeup;
+use crate::stream::{Closeup, Position};
 
 /// The size of the waveform, in the units of the drawing. The spectrogram lies below it.
 const WIDTH: usize = 320;
@@ -28,11 +28,10 @@ pub(super) struct Picture {
 }
 
 impl Picture {
-    pub(super) fn new(closeup: &Closeup, gap: Range<i64>, rate: SampleRate) -> Self {
+    pub(super) fn new(closeup: &Closeup, gap: Range<Position>, rate: SampleRate) -> Self {
         let frames = closeup.after.len().max(1);
         let [left, right] = [gap.start, gap.end].map(|position| {
-            (position - closeup.start.0).clamp(0, frames as i64) as f32 * WIDTH as f32
-                / frames as f32
+            (position - closeup.start).clamp(0, frames as i64) as f32 * WIDTH as f32 / frames as f32
         });
         // The repair sets the scale, so that a burst does not flatten the audio around it.
         let full_scale = 1.1 * peak(&closeup.after).max(f32::MIN_POSITIVE);

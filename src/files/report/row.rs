@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::picture::Picture;
 use super::sound::Sound;
-use crate::stream::{Outcome, Repair};
+use crate::stream::{Outcome, Position, Repair};
 
 /// One gap in one channel, on the input's timeline.
 pub(super) struct Row {
-    pub record: Repair,
+    pub repair: Repair,
     /// Whether it was cut out instead of repaired.
     pub cut: bool,
     /// How many samples were put back here.
@@ -32,9 +32,9 @@ pub(super) enum Fate {
 }
 
 impl Row {
-    pub(super) fn new(record: Repair) -> Self {
+    pub(super) fn new(repair: Repair) -> Self {
         Self {
-            record,
+            repair,
             cut: false,
             restored: 0,
             label: String::new(),
@@ -43,12 +43,12 @@ impl Row {
         }
     }
 
-    pub(super) fn span(&self) -> Range<i64> {
-        self.record.gap.start.0..self.record.gap.end.0
+    pub(super) fn span(&self) -> Range<Position> {
+        self.repair.gap.span()
     }
 
     pub(super) fn fate(&self) -> Fate {
-        match self.record.outcome {
+        match self.repair.outcome {
             _ if self.cut => Fate::Cut,
             _ if self.restored > 0 => Fate::Restored,
             Outcome::Found => Fate::Found,
@@ -64,7 +64,7 @@ impl Row {
         if self.cut {
             "cut out"
         } else {
-            self.record.outcome.name()
+            self.repair.outcome.name()
         }
     }
 }

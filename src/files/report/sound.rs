@@ -8,6 +8,7 @@ use flac_codec::encode::{FlacSampleWriter, Options};
 
 use super::overview::peak;
 use crate::files::audio::Samples;
+use crate::stream::Position;
 
 /// All sounds of a page together: about 400 repairs at 48 kHz.
 pub(super) const MAX_SOUND_BYTES: usize = 48 << 20;
@@ -27,15 +28,16 @@ pub(super) struct Sound {
 
 impl Sound {
     /// Takes the input and then the output, each with the gap's place in it.
-    pub(super) fn new(versions: [(&Samples, Range<i64>); 2], channel: usize) -> io::Result<Self> {
+    pub(super) fn new(
+        versions: [(&Samples, Range<Position>); 2],
+        channel: usize,
+    ) -> io::Result<Self> {
         let rate = versions[0].0.spec().rate;
         let [before, after] = versions.map(|(samples, gap)| {
             let context = rate.samples(CONTEXT_MS) as i64;
             let end = gap.end.min(gap.start + rate.samples(MAX_GAP_MS) as i64) + context;
-            let block = samples.read((gap.start - context).max(0) as u64..end.max(0) as u64)?;
-            let mut channels = vec![Vec::new(); samples.spec().channels];
-            samples.spec().split(&block, &mut channels);
-            io::Result::Ok(channels.swap_remove(channel))
+            let [start, end] = [gap.start - context, end].map(|edge| edge.0.max(0) as u64);
+            io::Result::Ok(samples.planes(start..end)?.swap_remove(channel))
         });
         let (before, after) = (before?, after?);
         // Floats may pass full scale. The repair sets the level, and a louder burst is limited.

@@ -1,25 +1,15 @@
 //! What a report says about where fills came from.
 
-use std::path::PathBuf;
-
-use super::Findings;
 use super::row::Row;
+use super::{Findings, ReferenceFile};
 use crate::files::marks::clock;
 use crate::files::name_of;
 use crate::stream::{Alignment, Outcome, References, Source};
 
-/// A second recording, as the user named it.
-pub struct Second {
-    /// Its file.
-    pub path: PathBuf,
-    /// Whether it is another track of the same take, which needs no word if it is in step.
-    pub is_track: bool,
-}
-
 impl Findings {
     /// Names the `references`, in their order, and says for each whether and how it matched.
-    pub fn add_references(&mut self, seconds: Vec<Second>, references: &References) {
-        for (second, alignment) in seconds.iter().zip(references.alignments()) {
+    pub fn add_references(&mut self, files: Vec<ReferenceFile>, references: &References) {
+        for (second, alignment) in files.iter().zip(references.alignments()) {
             let name = name_of(&second.path);
             match alignment {
                 None => self.notices.push(format!(
@@ -29,13 +19,13 @@ impl Findings {
                 Some(found) => self.notices.push(format!("{name} {}", summary(found))),
             }
         }
-        (self.seconds, self.references) = (seconds, references.clone());
+        (self.reference_files, self.references) = (files, references.clone());
     }
 
     /// What a gap was filled from, unless that is its own surroundings.
     pub(super) fn source(&self, row: &Row) -> String {
-        match row.record.source {
-            _ if row.record.outcome > Outcome::Faded => String::new(),
+        match row.repair.source {
+            _ if row.repair.outcome > Outcome::Faded => String::new(),
             Source::Context => String::new(),
             Source::Channels(bits) => {
                 let numbers = (0..u64::BITS).filter(|bit| bits >> bit & 1 == 1);
@@ -46,12 +36,12 @@ impl Findings {
             }
             Source::Passage(start) => format!(
                 "the passage at {}",
-                clock(self.cuts.to_input(start.0), self.spec.rate, 3)
+                clock(self.cuts.to_input(start), self.spec.rate, 3)
             ),
             Source::Texture => "the texture around it".into(),
             Source::RoomTone => "room tone".into(),
             Source::Reference(number) => self
-                .seconds
+                .reference_files
                 .get(number)
                 .map(|second| name_of(&second.path))
                 .unwrap_or_default(),
@@ -60,10 +50,10 @@ impl Findings {
 
     /// The offset in seconds and the drift in ppm of the reference that filled a gap.
     pub(super) fn reference_timing(&self, row: &Row) -> Option<(f64, f64)> {
-        let Source::Reference(number) = row.record.source else {
+        let Source::Reference(number) = row.repair.source else {
             return None;
         };
-        let position = self.cuts.to_output(row.record.gap.start.0).into();
+        let position = self.cuts.to_output(row.repair.gap.start);
         let drift = self
             .references
             .alignments()

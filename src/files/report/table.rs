@@ -6,12 +6,12 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::row::Row;
-use super::{Audit, Entry, Findings};
+use super::{Audit, FileResult, Findings};
 use crate::files::marks::clock;
 use crate::files::name_of;
-use crate::inpaint::Method;
+use crate::stream::Method;
 
-/// The fields of [`Gap`], between the file's name and what else is known of the file.
+/// The fields of [`Fields`], between the file's name and what else is known of the file.
 const CSV_HEADER: [&str; 21] = [
     "file",
     "time",
@@ -39,7 +39,7 @@ const CSV_HEADER: [&str; 21] = [
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Default, Serialize)]
-struct Gap {
+struct Fields {
     time: String,
     seconds: Option<f64>,
     channel: Option<usize>,
@@ -59,22 +59,22 @@ struct Gap {
     audio_track: Option<usize>,
 }
 
-impl Gap {
+impl Fields {
     fn new(row: &Row, findings: &Findings) -> Self {
-        let (record, rate) = (row.record, findings.spec.rate);
+        let (repair, rate) = (row.repair, findings.spec.rate);
         let seconds = |samples: i64| samples as f64 / f64::from(rate.hz());
         let rounded = |value: f64, steps: f64| Some((value * steps).round() / steps);
         let timing = findings.reference_timing(row);
         Self {
-            time: clock(record.gap.start.0, rate, 3),
-            seconds: rounded(seconds(record.gap.start.0), 1e6),
-            channel: Some(record.channel() + 1),
-            length_ms: rounded(1000.0 * seconds(record.gap.end.0 - record.gap.start.0), 1e3),
-            start_sample: Some(record.gap.start.0),
-            end_sample: Some(record.gap.end.0),
-            kind: record.gap.origin.name(),
-            confidence: rounded(record.gap.origin.confidence().into(), 1e2),
-            method: record.method.map(Method::name),
+            time: clock(repair.gap.start, rate, 3),
+            seconds: rounded(seconds(repair.gap.start.0), 1e6),
+            channel: Some(repair.channel() + 1),
+            length_ms: rounded(1000.0 * seconds(repair.gap.samples()), 1e3),
+            start_sample: Some(repair.gap.start.0),
+            end_sample: Some(repair.gap.end.0),
+            kind: repair.gap.origin.name(),
+            confidence: rounded(repair.gap.origin.confidence().into(), 1e2),
+            method: repair.method.map(Method::name),
             outcome: row.outcome(),
             remark: findings.remark(row),
             label: row.label.clone(),
@@ -86,11 +86,13 @@ impl Gap {
     }
 }
 
-fn gaps(entry: &Entry) -> impl Iterator<Item = Gap> {
-    entry
-        .tracks()
-        .iter()
-        .flat_map(|findings| findings.rows.iter().map(move |row| Gap::new(row, findings)))
+fn gaps(entry: &FileResult) -> impl Iterator<Item = Fields> {
+    entry.tracks().iter().flat_map(|findings| {
+        findings
+            .rows
+            .iter()
+            .map(move |row| Fields::new(row, findings))
+    })
 }
 
 /// One row for each gap, and one for each file that has none or failed.
@@ -117,18 +119,18 @@ pub(super) fn write_csv(audit: &Audit, out: &mut impl Write) -> io::Result<()> {
         let output = entry.output.as_deref().map(|path| as_text(&name_of(path)));
         let proof = (&entry.input_sha256, output, &entry.output_sha256, &settings);
         let summary = match &entry.result {
-            Err(cause) => Some(Gap {
+            Err(cause) => Some(Fields {
                 outcome: "failed",
                 remark: cause.clone(),
-                ..Gap::default()
+                ..Fields::default()
             }),
-            Ok(tracks) => gaps(entry).next().is_none().then(|| Gap {
+            Ok(tracks) => gaps(entry).next().is_none().then(|| Fields {
                 outcome: if tracks.iter().any(|track| track.marks_only) {
                     "no gaps marked"
                 } else {
                     "no gaps"
                 },
-                ..Gap::default()
+                ..Fields::default()
             }),
         };
         for gap in gaps(entry).chain(summary) {
@@ -136,7 +138,7 @@ pub(super) fn write_csv(audit: &Audit, out: &mut impl Write) -> io::Result<()> {
                 (as_text(&gap.label), as_text(&gap.remark), gap.audio_track);
             table.serialize((
                 &input,
-                Gap {
+                Fields {
                     label,
                     remark,
                     source: as_text(&gap.source),
@@ -177,7 +179,7 @@ struct File<'a> {
     channels: Option<usize>,
     samples: Option<i64>,
     notices: Vec<&'a str>,
-    gaps: Vec<Gap>,
+    gaps: Vec<Fields>,
 }
 
 #[derive(Serialize)]
@@ -198,7 +200,7 @@ pub(super) fn write_json(audit: &Audit, out: &mut impl Write) -> io::Result<()> 
             error: entry.result.as_ref().err(),
             sample_rate: findings.map(|findings| findings.spec.rate.hz()),
             channels: findings.map(|findings| findings.spec.channels),
-            samples: findings.map(|findings| findings.frames),
+            samples: findings.map(|findings| findings.end.0),
             notices: entry.notices(),
             gaps: gaps(entry).collect(),
         }

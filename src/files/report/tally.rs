@@ -5,6 +5,7 @@ use std::iter::Sum;
 
 use super::row::{Fate, Row};
 use crate::dsp::{SampleRate, spans};
+use crate::stream::Outcome;
 
 /// Each class with what a summary calls one and several of it.
 const FATES: [(Fate, &str, &str); 8] = [
@@ -38,10 +39,17 @@ pub struct Tally {
 
 impl Tally {
     pub(super) fn new(rows: &[Row], rate: SampleRate, marks_only: bool) -> Self {
+        // A mark over all channels finds nothing to do in a silent one, which leaves no gap.
+        let repaired = rows.iter().filter(|row| row.fate() == Fate::Repaired);
+        let repaired = spans::union(repaired.map(Row::span));
+        let counts_by_itself = |row: &&Row| {
+            row.repair.outcome != Outcome::Unchanged
+                || spans::within(&repaired, row.span()).next().is_none()
+        };
         let counts = FATES.map(|(fate, ..)| {
             // A skipped point marker is empty, and counts all the same.
             let rows = rows.iter().filter(|row| row.fate() == fate);
-            let gaps = spans::union(rows.map(|row| {
+            let gaps = spans::union(rows.filter(counts_by_itself).map(|row| {
                 let span = row.span();
                 match fate {
                     Fate::Restored => span.start..span.start + row.restored,

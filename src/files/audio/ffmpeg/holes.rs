@@ -2,6 +2,7 @@
 
 use crate::dsp::SampleRate;
 use crate::files::audio::Insertion;
+use crate::stream::Position;
 
 /// Shorter jumps are the rounding and jitter of timestamps. Packets last 10 ms or more.
 const MIN_HOLE_MS: f32 = 8.0;
@@ -17,8 +18,8 @@ const MAX_HOLE_MS: f32 = 3_600_000.0;
 /// A decoded packet.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stamp {
-    /// The samples before it.
-    pub position: i64,
+    /// Where its samples start.
+    pub position: Position,
     /// How much later than that its timestamp is, in samples.
     pub delay: i64,
 }
@@ -64,7 +65,7 @@ mod tests {
         );
         let mut holes = |jitter: i64, lost: fn(i64) -> i64| {
             let stamp = |packet| Stamp {
-                position: 960 * packet,
+                position: Position(960 * packet),
                 delay: lost(packet) + random.i64(-jitter..=jitter),
             };
             find(&Vec::from_iter((0..20_000).map(stamp)), rate)
@@ -73,7 +74,8 @@ mod tests {
         assert_eq!(
             holes(24, |packet| 960
                 * (i64::from(packet >= 100) + 3 * i64::from(packet >= 102))),
-            [(96_000, 960), (97_920, 2880)].map(|(at, samples)| Insertion { at, samples })
+            [(Position(96_000), 960), (Position(97_920), 2880)]
+                .map(|(at, samples)| Insertion { at, samples })
         );
     }
 }

@@ -8,4 +8,4 @@ mod track;
 
 pub(super) use probe::{Probe, Stream};
 pub(super) use program::{Program, url};
-pub(super) use track::Track;
+pub(super) use track::FfmpegTrack;

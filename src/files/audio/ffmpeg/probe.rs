@@ -21,14 +21,14 @@ const LEADING_PACKETS: usize = 64;
 pub(in crate::files::audio) struct Probe {
     #[serde(skip)]
     pub path: PathBuf,
-    pub format: Format,
+    pub format: FileFacts,
     pub streams: Vec<Stream>,
 }
 
 /// The container. Here and in [`Stream`], the names are ffprobe's, and most numbers come as text.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(in crate::files::audio) struct Format {
+pub(in crate::files::audio) struct FileFacts {
     format_name: String,
     start_time: String,
     pub duration: String,

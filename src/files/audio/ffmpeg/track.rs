@@ -8,14 +8,15 @@ use super::probe::{Packet, Probe, Stream};
 use super::program::{Program, complaint};
 use super::speakers;
 use crate::files::audio::{AudioError, Cuts, Encoding, Number, Samples, Spec, Tags};
-use crate::files::marks::{Picture, Timecode, clock};
+use crate::files::marks::{Timecode, Video, clock};
+use crate::stream::Position;
 
 /// An encoder pads its last packet, which is at most this long.
 const MAX_PADDING_FRAMES: u64 = 2048;
 /// Timestamps that end further than this from the samples follow another clock.
 const MAX_DRIFT_MS: f32 = 10.0;
 
-pub(in crate::files::audio) struct Track {
+pub(in crate::files::audio) struct FfmpegTrack {
     pub probe: Arc<Probe>,
     pub stream: Stream,
     pub spec: Spec,
@@ -25,7 +26,7 @@ pub(in crate::files::audio) struct Track {
     packets: OnceLock<Vec<Packet>>,
 }
 
-impl Track {
+impl FfmpegTrack {
     pub fn new(probe: Arc<Probe>, stream: Stream) -> Result<Self, AudioError> {
         let bits = stream.bits_per_raw_sample.parse().unwrap_or(32);
         let encoding = match stream.sample_fmt.trim_end_matches('p') {
@@ -61,7 +62,7 @@ impl Track {
         }
     }
 
-    pub fn stated_frames(&self) -> Option<u64> {
+    fn stated_frames(&self) -> Option<u64> {
         let seconds: f64 = self
             .stream
             .duration
@@ -79,9 +80,9 @@ impl Track {
             .count()
     }
 
-    pub fn picture(&self) -> Option<Picture> {
+    pub fn video(&self) -> Option<Video> {
         let picture = self.probe.picture()?;
-        Some(Picture {
+        Some(Video {
             rate: picture.r_frame_rate.parse().ok()?,
             start: self.probe.timecode().and_then(Timecode::parse),
             audio_start_seconds: self.stream.start_seconds() - picture.start_seconds(),
@@ -164,7 +165,7 @@ impl Track {
         for line in log {
             if let Some((time, frames)) = timing(&line) {
                 stamps.push(Stamp {
-                    position,
+                    position: Position(position),
                     delay: time - position,
                 });
                 position += frames;
@@ -187,8 +188,8 @@ impl Track {
                 .push(format!("the file may be damaged; ffmpeg says: {problem}")),
             None => {}
         }
-        let holes = Cuts::with_insertions([], holes::find(&stamps, self.spec.rate));
-        let lost = holes.to_output(position) - position;
+        let holes = Cuts::new([], holes::find(&stamps, self.spec.rate));
+        let lost = holes.to_output(Position(position)).0 - position;
         self.note_timing(&stamps, lost);
         let bytes = (position as u64 - self.padding((position + lost) as u64).min(position as u64))
             * frame_bytes;
@@ -206,7 +207,7 @@ impl Track {
         if let [first, .., last] = stamps {
             let drift = last.delay - first.delay - lost;
             let drifts = drift.unsigned_abs() > rate.samples(MAX_DRIFT_MS) as u64;
-            self.stretch = drifts.then(|| 1.0 + drift as f64 / (last.position + lost) as f64);
+            self.stretch = drifts.then(|| 1.0 + drift as f64 / (last.position + lost).0 as f64);
         }
     }
 

@@ -1,7 +1,7 @@
 //! How a repaired track is coded again.
 
 use crate::files::audio::AudioError;
-use crate::files::audio::ffmpeg::{Probe, Stream, Track};
+use crate::files::audio::ffmpeg::{FfmpegTrack, Probe, Stream};
 
 /// A second generation gets this much more than the first had, where the codec's rate is free.
 const HEADROOM: f64 = 1.25;
@@ -26,7 +26,7 @@ pub(super) struct Codec {
 
 impl Codec {
     /// Whether ffmpeg can code this lossless track with all its bits.
-    pub(super) fn exists(track: &Track) -> bool {
+    pub(super) fn exists(track: &FfmpegTrack) -> bool {
         match track.stream.codec_name.as_str() {
             "alac" | "flac" | "mlp" | "s302m" | "truehd" | "tta" => {
                 track.spec.encoding.bits() <= 24
@@ -36,7 +36,7 @@ impl Codec {
     }
 
     /// The track's own codec, at no lower a bit rate than it has in its `frames`.
-    pub(super) fn of(track: &Track, frames: u64) -> Result<Self, AudioError> {
+    pub(super) fn of(track: &FfmpegTrack, frames: u64) -> Result<Self, AudioError> {
         let (stream, name) = (&track.stream, track.stream.codec_name.as_str());
         let missing = || {
             AudioError::Unsupported(format!(

@@ -5,8 +5,8 @@ use std::path::Path;
 use tempfile::NamedTempFile;
 
 use super::codec::{Codec, bit_rate};
-use crate::files::audio::AudioError;
-use crate::files::audio::ffmpeg::{Probe, Program, Stream, Track, url};
+use crate::files::audio::ffmpeg::{FfmpegTrack, Probe, Program, Stream, url};
+use crate::files::audio::{AudioError, mp4};
 use crate::files::bytes::read_at;
 
 /// Tags that describe the container or the encoder, so that each writer states its own.
@@ -36,7 +36,7 @@ const NUDGE_SECONDS: f64 = 0.0001;
 
 /// A track, its length, and the WAV file that takes its place.
 pub(super) struct Replacement<'a> {
-    pub track: &'a Track,
+    pub track: &'a FfmpegTrack,
     pub frames: u64,
     pub wav: &'a Path,
 }
@@ -285,12 +285,19 @@ fn describe_container(ffmpeg: &mut Program, probe: &Probe, hz: u32) -> Result<()
                     .chain(&WRITERS_TAGS)
                     .any(|known| known == name)
             };
+            let mut flags = String::new();
+            if mp4::starts_fast(&mut crate::files::open(&probe.path)?)? {
+                flags += "+faststart";
+            }
             // Music players know only the tags that have a place.
             if probe.picture().is_some() && !tags.keys().all(has_place) {
-                ffmpeg.options("-movflags use_metadata_tags");
+                flags += "+use_metadata_tags";
                 for name in WRITERS_TAGS {
                     ffmpeg.options(format!("-metadata {name}="));
                 }
+            }
+            if !flags.is_empty() {
+                ffmpeg.options(format!("-movflags {flags}"));
             }
         }
         // A camera's packets have four more bytes, before the byte that starts each.
@@ -310,7 +317,7 @@ fn describe_container(ffmpeg: &mut Program, probe: &Probe, hz: u32) -> Result<()
 /// Where the container cannot hide an encoder's delay, that delay takes the place of the first
 /// samples, which were the first encoder's. Else every track would move to make room for it.
 fn alignment(
-    track: &Track,
+    track: &FfmpegTrack,
     codec: &Codec,
     wav: &Path,
     scratch: &Path,

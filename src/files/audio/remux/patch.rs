@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 
-use crate::files::audio::ffmpeg::{Program, Track};
+use crate::files::audio::ffmpeg::{FfmpegTrack, Program};
 use crate::files::audio::spec::BLOCK_FRAMES;
 use crate::files::audio::{AudioError, Samples};
 use crate::files::bytes::{read_at, write_at};
@@ -31,7 +31,7 @@ const CODECS: [(&str, u64); 14] = [
 const MAX_HEADER_BYTES: usize = 25;
 
 /// The packets of one track that change.
-pub(super) struct Patch {
+pub(super) struct ChangedPackets {
     /// Where each starts, and its size.
     packets: Vec<(u64, usize)>,
     /// The old and then the new bytes of each.
@@ -40,10 +40,10 @@ pub(super) struct Patch {
 
 /// The patch that turns `old` into `new`, if the track is PCM and its bytes are where they should be.
 pub(super) fn prepare(
-    track: &Track,
+    track: &FfmpegTrack,
     old: &Samples,
     new: &Samples,
-) -> Result<Option<Patch>, AudioError> {
+) -> Result<Option<ChangedPackets>, AudioError> {
     let codec = CODECS
         .into_iter()
         .find(|(name, _)| track.stream.codec_name.strip_prefix("pcm_") == Some(name));
@@ -97,7 +97,7 @@ pub(super) fn prepare(
         .options(conversion)
         .stdin(decoded)
         .output()?;
-    let mut patch = Patch {
+    let mut patch = ChangedPackets {
         packets: changed,
         coded,
     };
@@ -111,7 +111,7 @@ pub(super) fn prepare(
     }))
 }
 
-impl Patch {
+impl ChangedPackets {
     /// The one distance from its stated place at which every packet has its old bytes.
     fn header_bytes(&mut self, file: &mut File, mu_law: bool) -> io::Result<Option<usize>> {
         // µ-law has two codes for zero.

@@ -176,7 +176,7 @@ fn import(
     }
     let point_length = format.rate().samples(params.mark_length.value()) as i64;
     let (edits, markers): (Vec<_>, Vec<_>) =
-        markers.iter().partition(|marker| marker.edit.is_some());
+        markers.iter().partition(|marker| marker.action.is_some());
     let marks = markers
         .iter()
         .copied()
