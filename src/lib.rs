@@ -22,14 +22,15 @@
 
 #[cfg(feature = "marks")]
 pub mod files;
-#[cfg(feature = "plugin")]
-pub mod plugin;
 
 pub mod dsp;
 pub mod stream;
 
-// For the project's own tests and training tools. They can change in any release.
+// For the project's own programs, tests and training tools. They can change in any release.
 #[doc(hidden)]
 pub mod detect;
 #[doc(hidden)]
 pub mod inpaint;
+#[cfg(feature = "plugin")]
+#[doc(hidden)]
+pub mod plugin;

@@ -4,22 +4,7 @@ use std::io;
 use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Format, LOOKAHEAD_MS, Position};
-
-/// Why a [`Format`] was refused.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum FormatError {
-    /// No channels, or more than [`Format::MAX_CHANNELS`].
-    #[error("there are {0} channels, but only 1 to {most} are supported", most = Format::MAX_CHANNELS)]
-    Channels(usize),
-    /// A look-ahead outside [`LOOKAHEAD_MS`].
-    #[error(
-        "the look-ahead is {0} ms, but must be {low} to {high} ms",
-        low = LOOKAHEAD_MS.start(),
-        high = LOOKAHEAD_MS.end()
-    )]
-    Lookahead(f32),
-}
+use super::Position;
 
 /// Why audio could not be searched or repaired.
 #[derive(Debug, thiserror::Error)]

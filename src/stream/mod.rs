@@ -33,7 +33,7 @@ mod timing;
 pub use crate::detect::Kind;
 #[doc(inline)]
 pub use crate::inpaint::{Effort, Method};
-pub use error::{Error, FormatError};
+pub use error::Error;
 pub use gap::{Channels, Gap, Origin};
 #[cfg(feature = "training")]
 pub use hole::content_examples;
@@ -49,7 +49,8 @@ pub use recording::Recording;
 pub use reference::{Alignment, Jump, Reference, References};
 pub use retime::{Retiming, retimings};
 pub use settings::{
-    CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, DEFAULT_MAX_GAP_MS, Format, LOOKAHEAD_MS, Settings,
+    CROSSFADE_MS, DEFAULT_LOOKAHEAD_MS, DEFAULT_MAX_GAP_MS, Format, FormatError, LOOKAHEAD_MS,
+    Settings,
 };
 
 #[cfg(test)]

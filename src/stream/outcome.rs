@@ -145,7 +145,7 @@ pub fn join_channels(repairs: &[Repair], channels: usize, rate: SampleRate) -> V
     let (mut joined, mut rest) = (Vec::new(), repairs);
     while let [first, later @ ..] = rest {
         let mut repair = *first;
-        rest = match rest.split_at_checked(channels) {
+        rest = match rest.split_at_checked(channels.max(1)) {
             Some((group, after)) if is_one_gap(group) => {
                 repair.gap.channels = Channels::All;
                 for one in group {

@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 
-use super::Position;
+use super::{Error, Format, Position};
 use crate::dsp::spans;
 
 /// Input below -360 dBFS counts as silence, as its square would be denormal and slow.
@@ -54,12 +54,38 @@ impl<Channels: AsRef<[Vec<f32>]> + Sync> Recording for Clip<Channels> {
     }
 
     fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
-        let part = |samples: &Vec<f32>| samples[self.start.indices(&span)].to_vec();
-        Ok(self.channels.as_ref().iter().map(part).collect())
+        let part = |samples: &Vec<f32>| Some(samples.get(self.start.indices(&span))?.to_vec());
+        let parts: Option<_> = self.channels.as_ref().iter().map(part).collect();
+        parts.ok_or_else(|| io::Error::other("the span is not within the audio"))
     }
 
     fn step(&self) -> f32 {
         self.step
+    }
+}
+
+/// Refuses what a caller's recording returns, if it has the wrong shape.
+pub(super) struct Checked<'a> {
+    pub recording: &'a dyn Recording,
+    pub format: Format,
+}
+
+impl Recording for Checked<'_> {
+    fn end(&self) -> Position {
+        self.recording.end()
+    }
+
+    fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
+        let expected = (span.end - span.start) as usize;
+        let block = self.recording.read(span)?;
+        match self.format.frames(&block).map_err(io::Error::other)? {
+            actual if actual == expected => Ok(block),
+            actual => Err(io::Error::other(Error::Lengths { expected, actual })),
+        }
+    }
+
+    fn step(&self) -> f32 {
+        self.recording.step()
     }
 }
 

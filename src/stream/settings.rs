@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Error, FormatError, hole, timing};
+use super::{Error, hole};
 use crate::dsp::SampleRate;
 use crate::inpaint::{DEFAULT_TEXTURE, Effort, Method};
 
@@ -15,8 +15,33 @@ pub const CROSSFADE_MS: RangeInclusive<f32> = 0.0..=10.0;
 /// In a recording that is seen whole and has no reference, a longer hole in all channels is left as it is.
 pub const DEFAULT_MAX_GAP_MS: f32 = 10_000.0;
 
+/// The reserve for computing is this plus a share of the look-ahead: 150 of 500 ms, 7 of 20 ms.
+const RESERVE_BASE_MS: f32 = 1.0;
+const RESERVE_SHARE: f32 = 0.298;
+/// From a host's small block and a quick fill, to as much as is worth taking from the context.
+const RESERVE_MS: [f32; 2] = [4.0, 500.0];
 /// The processor time that a thorough repair takes for each channel.
 const THOROUGH_MS: f32 = 15.0;
+
+/// The part of a look-ahead that is left for computing.
+pub(super) fn reserve_ms(lookahead_ms: f32) -> f32 {
+    (RESERVE_BASE_MS + RESERVE_SHARE * lookahead_ms).clamp(RESERVE_MS[0], RESERVE_MS[1])
+}
+
+/// Why a [`Format`] was refused.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum FormatError {
+    /// No channels, or more than [`Format::MAX_CHANNELS`].
+    #[error("there are {0} channels, but only 1 to {most} are supported", most = Format::MAX_CHANNELS)]
+    Channels(usize),
+    /// A look-ahead outside [`LOOKAHEAD_MS`].
+    #[error(
+        "the look-ahead is {0} ms, but must be {low} to {high} ms",
+        low = LOOKAHEAD_MS.start(),
+        high = LOOKAHEAD_MS.end()
+    )]
+    Lookahead(f32),
+}
 
 /// What stays fixed for a recording or a stream: its shape, and how much of it is in view.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,9 +94,8 @@ impl Format {
     /// How much work goes into a gap. Unless chosen, it is thorough wherever the look-ahead leaves
     /// time for that in all channels at once.
     pub fn effort(&self) -> Effort {
-        let has_time = |lookahead| {
-            timing::reserve_ms(self.rate.ms(lookahead)) >= THOROUGH_MS * self.channels as f32
-        };
+        let has_time =
+            |lookahead| reserve_ms(self.rate.ms(lookahead)) >= THOROUGH_MS * self.channels as f32;
         match self.effort {
             Some(effort) => effort,
             None if self.lookahead.is_none_or(has_time) => Effort::Thorough,

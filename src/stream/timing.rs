@@ -1,14 +1,10 @@
 //! How far the engine sees, and how it divides that among jobs.
 
 use super::Format;
+use super::settings::reserve_ms;
 use crate::dsp::SampleRate;
 use crate::inpaint::Effort;
 
-/// The reserve for computing is this plus a share of the look-ahead: 150 of 500 ms, 7 of 20 ms.
-const RESERVE_BASE_MS: f32 = 1.0;
-const RESERVE_SHARE: f32 = 0.298;
-/// From a host's small block and a quick fill, to as much as is worth taking from the context.
-const RESERVE_MS: [f32; 2] = [4.0, 500.0];
 /// The share of the horizon that a job repairs; the rest is the context after it.
 const BATCH_SHARE: f32 = 0.6;
 /// The least share of the horizon that must follow a gap for it to be repaired in one solve.
@@ -48,11 +44,6 @@ pub struct Timing {
     pub rushed: i64,
     /// Whether all of the recording can be read.
     pub sees_all: bool,
-}
-
-/// The part of a look-ahead that is left for computing.
-pub fn reserve_ms(lookahead_ms: f32) -> f32 {
-    (RESERVE_BASE_MS + RESERVE_SHARE * lookahead_ms).clamp(RESERVE_MS[0], RESERVE_MS[1])
 }
 
 impl Timing {

@@ -1,13 +1,10 @@
 //! Rebuilt samples, and how they are faded with the input and with each other.
 
-use std::collections::VecDeque;
 use std::f32::consts::PI;
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::Job;
 use crate::dsp::spans;
-use crate::inpaint::{LONGEST_PAST_MS, Provenance};
+use crate::inpaint::Provenance;
 use crate::stream::{Position, Source};
 
 /// A gap, and the good samples on each side over which the output changes to and from its repair.
@@ -106,15 +103,6 @@ impl Fill {
             *weight = (f32::from(*weight) * share) as u8;
         }
     }
-}
-
-/// Drops the fills of a chain that no job after `job` reads.
-pub fn forget_fills(fills: &mut VecDeque<Arc<Fill>>, job: &Job) {
-    let oldest = job.changed.start - job.timing.samples(LONGEST_PAST_MS) - job.timing.latency;
-    while fills
-        .pop_front_if(|fill| fill.span().end < oldest)
-        .is_some()
-    {}
 }
 
 /// Step `index` of a raised cosine that takes `len` samples between 0 and 1. The gains of the two

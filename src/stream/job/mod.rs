@@ -5,10 +5,11 @@ mod holes;
 mod report;
 mod solve;
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use fill::{Fade, Fill, blend, forget_fills};
+pub use fill::{Fade, Fill, blend};
 pub use report::{Delivered, Reporter};
 pub use solve::{Fillers, Learned, Solver};
 
@@ -16,7 +17,7 @@ use super::hole::Archive;
 use super::timing::Timing;
 use super::{Position, References, Repair};
 use crate::dsp::spans;
-use crate::inpaint::Options;
+use crate::inpaint::{LONGEST_PAST_MS, Options};
 
 /// One solve. It never changes once planned.
 ///
@@ -100,4 +101,13 @@ impl Job {
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
         self.lanes.iter().flat_map(|lane| &lane.parts)
     }
+}
+
+/// Drops the fills of a chain that no job after `job` reads.
+pub fn forget_fills(fills: &mut VecDeque<Arc<Fill>>, job: &Job) {
+    let oldest = job.changed.start - job.timing.samples(LONGEST_PAST_MS) - job.timing.latency;
+    while fills
+        .pop_front_if(|fill| fill.span().end < oldest)
+        .is_some()
+    {}
 }

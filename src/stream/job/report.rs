@@ -40,7 +40,7 @@ impl Reporter {
             &job.window,
         );
         let input = around.and_then(|span| {
-            Some(Input {
+            Some(Surroundings {
                 channels: audio.read(span.clone()).ok()?,
                 span,
                 step: audio.step(),
@@ -93,13 +93,13 @@ fn described(job: &Job, mut repair: Repair, fill: &Fill, outcome: Outcome) -> Re
 }
 
 /// The input around a job's parts.
-struct Input {
+struct Surroundings {
     span: Range<Position>,
     channels: Vec<Vec<f32>>,
     step: f32,
 }
 
-impl Input {
+impl Surroundings {
     /// As much of `span` as there is in one channel, before and after the `fills`.
     fn compare(
         &self,
@@ -120,7 +120,7 @@ impl Input {
         })
     }
 
-    /// Whether the repair changes nothing, once rounded. Input that is yet to come counts as silence.
+    /// Whether the repair changes nothing, once rounded. Surroundings that is yet to come counts as silence.
     fn is_kept(&self, repair: &Repair, latest: &Arc<Fill>, fills: &[Arc<Fill>]) -> bool {
         let is_same = |(before, after): (&f32, &f32)| {
             before == after || (before - after).abs() < self.step / 2.0

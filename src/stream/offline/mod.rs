@@ -2,90 +2,20 @@
 
 mod backlog;
 mod renderer;
+mod request;
 
-use std::io;
-use std::ops::Range;
 use std::sync::Arc;
 
 use backlog::Backlog;
+use renderer::BLOCK_FRAMES;
 pub use renderer::Renderer;
+pub use request::{Patch, Request, Task};
 
-use super::recording::Clip;
+use super::recording::{Checked, Clip};
 use super::{
-    Error, Format, Gap, GapLog, Intent, Mark, Observer, Outcome, Position, Recording, References,
-    Repair, Settings, join_channels, plan,
+    Error, Format, Gap, GapLog, Mark, Position, Recording, References, Repair, Settings,
+    join_channels, plan,
 };
-
-/// How much a recording with a look-ahead is read at once.
-const BLOCK_FRAMES: i64 = 1 << 16;
-
-/// What is done with the gaps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Task {
-    /// Rebuild them.
-    Repair,
-    /// Only list them.
-    Find,
-}
-
-/// What to do with a recording.
-#[derive(Clone)]
-pub struct Request {
-    /// Its shape, and whether it is seen whole.
-    pub format: Format,
-    /// How gaps are found and rebuilt.
-    pub settings: Settings,
-    /// In any order.
-    pub marks: Vec<Mark>,
-    /// Second recordings to fill from, aligned with this one.
-    pub references: References,
-    /// Whether gaps are repaired.
-    pub task: Task,
-    /// Hears about each gap.
-    pub observer: Arc<dyn Observer>,
-}
-
-impl Request {
-    /// Checks it, and sorts the marks by their start.
-    fn prepare(&mut self) -> Result<(), Error> {
-        self.settings.check()?;
-        if let Some(mark) = self.marks.iter().find(|mark| mark.gap.samples() < 0) {
-            return Err(Error::Mark(mark.gap.start));
-        }
-        self.marks
-            .sort_by_key(|mark| (mark.gap.start, mark.gap.end, mark.gap.channels));
-        Ok(())
-    }
-
-    /// Reports the marks that have no sample before `end`, and drops them.
-    fn drop_marks_outside(&mut self, end: Position) {
-        let is_outside = |mark: &mut Mark| {
-            mark.gap.start >= end || (mark.gap.start.0 < 0 && mark.gap.end.0 <= 0)
-        };
-        for mark in self
-            .marks
-            .extract_if(.., is_outside)
-            .filter(|mark| mark.intent != Intent::Ignore)
-        {
-            for channel in mark.gap.channels.among(self.format.channels()) {
-                let gap = mark.gap.part(channel, mark.gap.span());
-                self.observer
-                    .gap(Repair::new(gap, Outcome::OutsideAudio), None);
-            }
-        }
-    }
-}
-
-/// Samples that replace part of one channel.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Patch {
-    /// The channel, counted from 0.
-    pub channel: usize,
-    /// The position of the first sample.
-    pub start: Position,
-    /// The new samples, crossfades included.
-    pub samples: Vec<f32>,
-}
 
 /// Finds the gaps in a clip, one vector for each channel. A gap that is in all channels is listed once.
 pub fn detect(audio: &[Vec<f32>], format: Format, settings: Settings) -> Result<Vec<Gap>, Error> {
@@ -217,29 +147,4 @@ pub fn render<E: From<Error>>(
         (patches, settled) = next?;
     }
     output(patches, end)
-}
-
-/// Refuses what a caller's recording returns, if it has the wrong shape.
-struct Checked<'a> {
-    recording: &'a dyn Recording,
-    format: Format,
-}
-
-impl Recording for Checked<'_> {
-    fn end(&self) -> Position {
-        self.recording.end()
-    }
-
-    fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
-        let expected = (span.end - span.start) as usize;
-        let block = self.recording.read(span)?;
-        match self.format.frames(&block).map_err(io::Error::other)? {
-            actual if actual == expected => Ok(block),
-            actual => Err(io::Error::other(Error::Lengths { expected, actual })),
-        }
-    }
-
-    fn step(&self) -> f32 {
-        self.recording.step()
-    }
 }

@@ -1,11 +1,13 @@
 //! Takes a recording in blocks and returns the samples to change.
 
 use super::backlog::Backlog;
-use super::{BLOCK_FRAMES, Patch, Request};
+use super::{Patch, Request};
 use crate::stream::plan::{Event, Live, Timed};
 use crate::stream::recording::Clip;
 use crate::stream::{Error, MarkId, Position, Recording};
 
+/// How much input is taken at once.
+pub(super) const BLOCK_FRAMES: i64 = 1 << 16;
 /// How far input may run ahead of repairing, in samples of all channels: 40 s of stereo in which
 /// to find work for every core.
 const BACKLOG_SAMPLES: usize = 4_000_000;

@@ -28,9 +28,9 @@ const LEAST_ROOM_MS: f32 = 100.0;
 
 /// The starts of the latest rough marks.
 #[derive(Default)]
-pub struct Neighbours(VecDeque<Position>);
+pub struct RecentMarks(VecDeque<Position>);
 
-impl Neighbours {
+impl RecentMarks {
     /// Notes the next mark, and returns the audio that it may be snapped in.
     pub fn room(&mut self, mark: &Mark, format: Format) -> Range<Position> {
         let (is_range, mark) = (matches!(mark.intent, Intent::Rough { .. }), mark.gap);

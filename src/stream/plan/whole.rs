@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Planner;
 use super::search::Search;
-use super::snap::{self, Neighbours, snap};
+use super::snap::{self, RecentMarks, snap};
 use crate::detect::{Detector, Kind};
 use crate::stream::timing::Timing;
 use crate::stream::{
@@ -40,8 +40,8 @@ pub fn whole(
     planner.references = references.clone();
     (planner.extent.end, planner.end, planner.now) = (end, end, end);
 
-    let mut neighbours = Neighbours::default();
-    let mut room = |mark: &Mark| mark.intent.slack().map(|_| neighbours.room(mark, format));
+    let mut recent_marks = RecentMarks::default();
+    let mut room = |mark: &Mark| mark.intent.slack().map(|_| recent_marks.room(mark, format));
     let rooms: Vec<_> = marks.iter().map(&mut room).collect();
     let snap_in = |mark: Mark, room: Range<Position>| {
         let channels = mark.gap.channels.among(format.channels());

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::recording::Checked;
 use super::{Error, Format, Gap, Position, Recording};
 use joint::Joint;
 
@@ -26,6 +27,10 @@ pub fn retimings(
     format: Format,
     gaps: &[Gap],
 ) -> Result<Vec<Retiming>, Error> {
+    let audio = &Checked {
+        recording: audio,
+        format,
+    };
     let joints = Joint::gather(gaps, format);
     let evidence = (0..joints.len()).into_par_iter().map(|index| {
         let earlier = index

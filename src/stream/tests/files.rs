@@ -81,16 +81,41 @@ fn a_mark_takes_in_the_nan_that_outlasts_it() {
 }
 
 #[test]
-fn snapping_keeps_the_bursts_around_a_mute() {
-    let (mut audio, mut random) = (music(1, 20_000), fastrand::Rng::with_seed(1));
-    audio[0][9_000..9_600].fill_with(|| 0.1 * (random.f32() - 0.5));
-    audio[0][9_150..9_450].fill(0.0);
-    let marks = vec![Mark::new(
-        Gap::marked(Channels::All, 9_000..9_600),
-        Intent::Rough { slack: 800 },
-    )];
-    let gap = repair(&mut audio, whole(1), janssen(marks_only(1.0)), marks).unwrap()[0].gap;
-    assert!(gap.start.0 <= 9_000 && gap.end.0 >= 9_600, "{gap:?}");
+fn snapping_drops_no_damage_from_a_range_over_burst_mute_burst() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for format in [whole(1), format(1, 500.0)].repeat(15) {
+        let (mut audio, level) = (music(1, 20_000), [0.03, 0.1, 1.0][random.usize(..3)]);
+        let mute = 9_000 + random.usize(8..300);
+        let mute = mute..mute + random.usize(16..500);
+        let damage = 9_000..mute.end + random.usize(8..300);
+        audio[0][damage.clone()].fill_with(|| level * (random.f32() - 0.5));
+        audio[0][mute].fill(0.0);
+        let drawn = damage.start - random.usize(..2) * 200..damage.end + random.usize(..2) * 200;
+        let gap = Gap::marked(Channels::All, Position(0).span(&drawn));
+        let marks = vec![Mark::new(gap, Intent::Rough { slack: 800 })];
+        let gap = repair(&mut audio, format, janssen(marks_only(1.0)), marks).unwrap()[0].gap;
+        let repaired = Position(0).indices(&gap.span());
+        assert!(
+            repaired.start <= damage.start && repaired.end >= damage.end,
+            "{repaired:?} for {damage:?} at {level}"
+        );
+    }
+}
+
+#[test]
+fn floats_at_the_scale_of_integers_get_the_same_repairs() {
+    let repaired = |scale: f32| {
+        let mut audio = erased(music(1, 20_000), 9_000..9_200);
+        audio[0].iter_mut().for_each(|sample| *sample *= scale);
+        let repairs = repair(&mut audio, whole(1), Settings::default(), Vec::new()).unwrap();
+        (outcomes(&repairs), audio[0][9_100] / scale)
+    };
+    let clean = music(1, 20_000)[0][9_100];
+    for scale in [1.0, 32_767.0, 8_388_607.0, 2_147_483_647.0] {
+        let (gaps, fill) = repaired(scale);
+        assert_eq!(gaps, [(9_000..9_200, Outcome::Repaired)], "{scale}");
+        assert!((fill - clean).abs() < 0.02, "{scale}: {fill} for {clean}");
+    }
 }
 
 #[test]
@@ -187,4 +212,77 @@ fn bad_input_is_an_error_that_names_the_cause() {
         repair(&mut music(2, 0), whole(2), settings, vec![]).unwrap(),
         []
     );
+}
+
+#[test]
+fn no_marks_lengths_or_samples_make_a_call_panic() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        let frames = [0, 1, 2, 40, 3_000][random.usize(..5)];
+        let mut audio = music(2, frames);
+        let odd = [0.0, f32::NAN, f32::INFINITY, f32::MAX, 1e-40][random.usize(..5)];
+        let from = random.usize(..=frames);
+        audio[random.usize(..2)][from..random.usize(from..=frames)].fill(odd);
+        let mut mark = || {
+            let end = frames as i64;
+            let edges = [
+                i64::MIN,
+                -1,
+                0,
+                1,
+                end / 2,
+                end - 1,
+                end,
+                end + 1,
+                i64::MAX - 1,
+                i64::MAX,
+            ];
+            let [a, b] = [(); 2].map(|()| random.choice(edges).unwrap());
+            let slack = random.choice([0, 99, usize::MAX]).unwrap();
+            let intents = [
+                Intent::Exact,
+                Intent::Rough { slack },
+                Intent::Point { slack },
+                Intent::Ignore,
+            ];
+            let channels = Channels::numbered(random.choice([0, 1, 3, usize::MAX]).unwrap());
+            Mark {
+                texture: random.choice([f32::NAN, -1.0, 0.5, 1e9]),
+                ..Mark::new(
+                    Gap::marked(channels, a.min(b)..a.max(b)),
+                    random.choice(intents).unwrap(),
+                )
+            }
+        };
+        let marks = vec![mark(), mark()];
+        let format = random
+            .choice([whole(2), format(2, 5.0), format(2, 100.0)])
+            .unwrap();
+        let settings = janssen(Settings {
+            detect: random.bool(),
+            ..Settings::default()
+        });
+
+        let gaps = Vec::from_iter(marks.iter().map(|mark| {
+            Gap {
+                origin: Origin::Detected {
+                    kind: random
+                        .choice([Kind::Splice, Kind::Inserted, Kind::Zeros])
+                        .unwrap(),
+                    confidence: 1.0,
+                },
+                ..mark.gap
+            }
+        }));
+        if let Err(error) = retimings(&audio, format, &gaps) {
+            std::assert_matches!(error, Error::Read(_));
+        }
+        let repairs =
+            repair(&mut audio, format, settings, marks.clone()).expect("no internal error");
+        assert_eq!(
+            join_channels(&repairs, 0, format.rate()),
+            repairs,
+            "{marks:?}"
+        );
+    }
 }

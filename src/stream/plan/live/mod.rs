@@ -9,12 +9,11 @@ mod rough;
 mod sidechain;
 
 use std::collections::{BTreeMap, VecDeque};
-
-use rough::Rough;
+use std::ops::Range;
 
 use super::claims::Owner;
 use super::search::Search;
-use super::snap::Neighbours;
+use super::snap::RecentMarks;
 use super::{Event, Jump, Planned, Planner, Timed};
 use crate::stream::reference::Follower;
 use crate::stream::timing::Timing;
@@ -29,11 +28,20 @@ pub struct Live {
     events: VecDeque<Timed>,
     /// Marks that are yet to be snapped, by the time at which that is due.
     rough: BTreeMap<(Position, MarkId, usize), Rough>,
-    neighbours: Neighbours,
+    recent_marks: RecentMarks,
     search: Option<Search>,
     /// No search starts before this.
     search_from: Position,
     pub sidechain: Option<Follower>,
+}
+
+/// A mark that is yet to be snapped.
+struct Rough {
+    mark: Mark,
+    /// The audio that it may be snapped in.
+    room: Range<Position>,
+    /// The start of the open claim that it has led to, if its damage is being followed.
+    claimed: Option<Position>,
 }
 
 /// What can be done next. Steps with the same time are taken in this order.
@@ -59,7 +67,7 @@ impl Live {
             planner: Planner::new(Timing::live(format), format.channels(), settings, start),
             events: VecDeque::new(),
             rough: BTreeMap::new(),
-            neighbours: Neighbours::default(),
+            recent_marks: RecentMarks::default(),
             search: None,
             search_from: start,
             sidechain: None,
@@ -199,7 +207,7 @@ impl Live {
             (due, id, 0),
             Rough {
                 mark,
-                room: self.neighbours.room(&mark, self.format),
+                room: self.recent_marks.room(&mark, self.format),
                 claimed: None,
             },
         );

@@ -1,8 +1,6 @@
 //! Snaps a stream's rough marks, each as late as its job allows.
 
-use std::ops::Range;
-
-use super::Live;
+use super::{Live, Rough};
 use crate::inpaint::LONGEST_PAST_MS;
 use crate::stream::plan::claims::Owner;
 use crate::stream::plan::snap::snap;
@@ -11,15 +9,6 @@ use crate::stream::{Error, Gap, Mark, MarkId, Position, Recording};
 
 /// How often the damage under a point mark is checked for its end, at most and at least.
 const FOLLOW_MS: [f32; 2] = [1.0, 50.0];
-
-/// A mark that is yet to be snapped.
-pub struct Rough {
-    pub mark: Mark,
-    /// The audio that it may be snapped in.
-    pub room: Range<Position>,
-    /// The start of the open claim that it has led to, if its damage is being followed.
-    pub claimed: Option<Position>,
-}
 
 impl Live {
     /// Snaps a mark with the audio up to `sight`. If that fails, it is taken as drawn.
