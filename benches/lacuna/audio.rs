@@ -11,6 +11,8 @@ const VOICES: usize = 3;
 const PARTIALS: usize = 6;
 /// Longer audio repeats after this, under fresh noise.
 const TUNE_S: usize = 12;
+const SYLLABLE_MS: f32 = 220.0;
+const PHRASE_SYLLABLES: usize = 9;
 
 pub struct Clip {
     pub rate: SampleRate,
@@ -48,6 +50,25 @@ impl Clip {
         }
     }
 
+    /// One voice: syllables of a gliding pitch and two moving formants, with pauses between phrases.
+    pub fn speech(rate_hz: u32, seconds: usize) -> Self {
+        let mut random = fastrand::Rng::with_seed(1);
+        let rate = SampleRate::new(rate_hz).expect("a supported rate");
+        let mut samples = vec![0.0; seconds * rate_hz as usize];
+        for (number, part) in samples.chunks_mut(rate.samples(SYLLABLE_MS)).enumerate() {
+            if number % PHRASE_SYLLABLES != PHRASE_SYLLABLES - 1 {
+                syllable(part, rate_hz as f32, &mut random);
+            }
+            part.iter_mut()
+                .for_each(|sample| *sample += 0.001 * (random.f32() - 0.5));
+        }
+        Self {
+            rate,
+            channels: vec![samples],
+            marks: Vec::new(),
+        }
+    }
+
     /// Zeroes all channels for `gap_ms` every `period_ms`, clear of the first and last second.
     pub fn with_gaps(mut self, gap_ms: f32, period_ms: f32) -> Self {
         let (second, len) = (self.rate.hz() as usize, self.rate.samples(gap_ms));
@@ -57,10 +78,10 @@ impl Clip {
         self
     }
 
-    /// Zeroes a random tenth of each channel's 10 ms slots, clear of the first and last second.
-    pub fn with_scattered_loss(mut self) -> Self {
+    /// Zeroes a random tenth of each channel's slots, clear of the first and last second.
+    pub fn with_scattered_loss(mut self, slot_ms: f32) -> Self {
         let mut random = fastrand::Rng::with_seed(2);
-        let (second, len) = (self.rate.hz() as usize, self.rate.samples(10.0));
+        let (second, len) = (self.rate.hz() as usize, self.rate.samples(slot_ms));
         for start in (second..self.frames() - second).step_by(len) {
             for channel in (0..self.channels.len()).filter(|_| random.u8(..10) == 0) {
                 self.cut(Channels::One(channel), start..start + len);
@@ -114,4 +135,32 @@ fn voice(rate: SampleRate, frames: usize, random: &mut fastrand::Rng) -> Vec<f32
         }
     }
     samples
+}
+
+/// Pulses and breath through two resonators.
+fn syllable(samples: &mut [f32], rate_hz: f32, random: &mut fastrand::Rng) {
+    const DAMPING_HZ: f32 = 50.0;
+    let mut glide = |low: f32, high: f32| [(); 2].map(|()| low + (high - low) * random.f32());
+    let [pitch, formants @ ..] = [
+        glide(110.0, 170.0),
+        glide(300.0, 800.0),
+        glide(900.0, 2300.0),
+    ];
+    let (mut phase, mut states, length) = (0.0, [[0.0; 2]; 2], samples.len() as f32);
+    let radius = (-TAU * DAMPING_HZ / rate_hz).exp();
+    for (index, sample) in samples.iter_mut().enumerate() {
+        let share = index as f32 / length;
+        let cycles = |[from, to]: [f32; 2]| (from + share * (to - from)) / rate_hz;
+        phase += cycles(pitch);
+        let source = phase.floor() + 0.02 * (random.f32() - 0.5);
+        phase = phase.fract();
+        for (formant, [last, older]) in formants.into_iter().zip(&mut states) {
+            let (sin, cos) = (TAU * cycles(formant)).sin_cos();
+            (*last, *older) = (
+                sin * source + radius * (2.0 * cos * *last - radius * *older),
+                *last,
+            );
+            *sample += 0.2 * (TAU * share / 2.0).sin() * *last;
+        }
+    }
 }

@@ -69,7 +69,7 @@ fn time(command: &str, input: &Path, output: &Path) -> (Duration, f64) {
 }
 
 /// Writes RF64, since ten hours are too long for plain WAV.
-fn write_recording(path: &Path, seconds: usize) -> io::Result<()> {
+pub fn write_recording(path: &Path, seconds: usize) -> io::Result<()> {
     // Two periods, so that the music's own loop of 12 s closes without a jump.
     let clip =
         Clip::music(RATE_HZ, 2, 2 * GAP_PERIOD_S).with_gaps(20.0, 1000.0 * GAP_PERIOD_S as f32);

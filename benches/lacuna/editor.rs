@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use lacuna::detect::Kind;
-use lacuna::inpaint::Method;
 use lacuna::plugin::LacunaParams;
 use lacuna::plugin::editor::Headless;
-use lacuna::stream::{Channels, Gap, Observer, Origin, Outcome, Repair};
+use lacuna::stream::{Channels, Gap, Kind, Method, Observer, Origin, Outcome, Repair};
 
 use crate::Scale;
 use crate::audio::Clip;

@@ -1,6 +1,6 @@
 //! The library, on clips in memory.
 
-use lacuna::stream::{self, Format, Intent, Method, Settings};
+use lacuna::stream::{self, Channels, Format, Intent, Mark, Method, Settings};
 
 use crate::Scale;
 use crate::audio::Clip;
@@ -20,7 +20,7 @@ fn repair(clip: &Clip, settings: Settings) -> Cost {
 /// Each method on marked gaps.
 pub fn methods(_: Scale) {
     let mono = Clip::music(48_000, 1, 12).with_gaps(20.0, 700.0);
-    let array = Clip::music(48_000, 6, 6).with_scattered_loss();
+    let array = Clip::music(48_000, 6, 6).with_scattered_loss(10.0);
     let (single, multiple) = Method::ALL.split_at(6);
     let settings = |method| Settings {
         method,
@@ -46,6 +46,7 @@ pub fn scaling(_: Scale) {
         (96_000, 2, 12),
         (192_000, 2, 12),
         (48_000, 16, 12),
+        (48_000, 64, 6),
         (48_000, 2, 120),
     ];
     for (rate_hz, channels, seconds) in sizes {
@@ -74,10 +75,13 @@ pub fn dense(_: Scale) {
         .iter_mut()
         .for_each(|mark| mark.intent = Intent::Rough { slack });
     let zeros = || stereo().with_gaps(8.0 / 48.0, 64.0 / 48.0);
+    let speech = || Clip::speech(16_000, 32).with_scattered_loss(20.0);
     let cases = [
+        ("speech at 16 kHz, 10% lost, marked", speech(), false),
+        ("speech at 16 kHz, 10% lost, detected", speech(), true),
         (
             "16 channels, 10% lost",
-            Clip::music(48_000, 16, 6).with_scattered_loss(),
+            Clip::music(48_000, 16, 6).with_scattered_loss(10.0),
             false,
         ),
         ("8 zeros in every 64 samples, marked", zeros(), false),
@@ -96,6 +100,24 @@ pub fn dense(_: Scale) {
         println!(
             "  {name}: {:.1} times real time",
             (clip.seconds() - 2.0) / cpu.as_secs_f64()
+        );
+    }
+}
+
+/// Long lists of marks, in two minutes of one channel.
+pub fn marks(_: Scale) {
+    const COUNT: i64 = 100_000;
+    let mut clip = Clip::music(48_000, 1, 120);
+    for (name, step, length) in [("that overlap", 1, 1000), ("of two samples", 57, 2)] {
+        let mark = |index| Mark::exact(Channels::All, step * index..step * index + length);
+        clip.marks = (1..=COUNT).map(mark).collect();
+        let settings = Settings {
+            detect: false,
+            ..Settings::default()
+        };
+        println!(
+            "  {COUNT} marks {name}: {:.2?} of CPU",
+            repair(&clip, settings).cpu
         );
     }
 }

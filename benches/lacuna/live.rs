@@ -15,17 +15,18 @@ const BLOCK: usize = 128;
 
 /// Ten minutes in which a tenth of the packets are lost, and must be detected.
 pub fn call(scale: Scale) {
-    let mut clip = Clip::music(48_000, 1, 600 / scale.divisor + 2).with_scattered_loss();
+    let mut clip = Clip::music(48_000, 1, 600 / scale.divisor + 2).with_scattered_loss(10.0);
     let format = clip
         .format()
         .with_lookahead(LOOKAHEAD_MS)
         .expect("a supported look-ahead");
     let (log, seconds, rate_hz) = (Arc::new(GapLog::default()), clip.seconds(), clip.rate.hz());
     let mut engine = Engine::new(format, log.clone());
-    let started = Instant::now();
+    let (started, mut stall) = (Instant::now(), Duration::ZERO);
     let cost = meter::cost(|| {
         let mut due = started;
         for block in clip.channels[0].chunks_mut(BLOCK) {
+            stall = stall.max(due.elapsed());
             // A sound card that is served late drops a block, and never asks for several at once.
             due = Instant::now().max(due + Duration::from_secs(BLOCK as u64) / rate_hz);
             engine.process(&mut [block], Mode::Playback);
@@ -41,4 +42,5 @@ pub fn call(scale: Scale) {
         clip.marks.len(),
         100.0 * cost.cpu.as_secs_f64() / seconds,
     );
+    println!("  the system held up the playing thread for {stall:.1?} at the most");
 }

@@ -1,6 +1,6 @@
 //! Times the bundled plugin, the command line and the library: `cargo xtask bench [PART...]`.
 //!
-//! Run it on an idle machine. `--short` cuts the ten-minute and ten-hour runs to a tenth.
+//! Run it on an idle machine. `--short` cuts the longest runs to a tenth.
 //! An audio file in place of a part is played through the plugin, and its late gaps are counted.
 
 mod audio;
@@ -13,6 +13,7 @@ mod library;
 mod live;
 mod meter;
 mod plugin;
+mod video;
 
 use std::path::Path;
 
@@ -24,15 +25,17 @@ struct Scale {
 
 type Part = (&'static str, fn(Scale));
 
-const PARTS: [Part; 11] = [
+const PARTS: &[Part] = &[
     ("callback", plugin::callback),
     ("instances", plugin::instances),
     ("array", plugin::array),
     ("methods", library::methods),
     ("scaling", library::scaling),
     ("dense", library::dense),
+    ("marks", library::marks),
     ("editor", editor::frame),
     ("files", command_line::files),
+    ("video", video::hour),
     ("archive", command_line::archive),
     ("soak", plugin::soak),
     ("call", live::call),
@@ -42,7 +45,7 @@ fn main() {
     let (flags, chosen): (Vec<String>, Vec<String>) = std::env::args()
         .skip(1)
         .partition(|word| word.starts_with("--"));
-    let names = PARTS.map(|(name, _)| name);
+    let names = Vec::from_iter(PARTS.iter().map(|&(name, _)| name));
     let files = Vec::from_iter(
         chosen
             .iter()
@@ -62,10 +65,11 @@ fn main() {
     } else {
         1
     };
-    for (name, run) in PARTS {
+    for &(name, run) in PARTS {
         if chosen.is_empty() || chosen.iter().any(|word| word == name) {
             println!("\n{name}");
-            run(Scale { divisor });
+            let took = meter::cost(|| run(Scale { divisor })).wall;
+            println!("  ({took:.0?} in all; load {})", meter::load());
         }
     }
     for file in files {

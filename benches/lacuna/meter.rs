@@ -30,3 +30,9 @@ pub fn memory_mb(process: u32, field: &str) -> Option<f64> {
     let kilobytes: f64 = line.split_whitespace().nth(1)?.parse().ok()?;
     Some(kilobytes * 1024.0 / 1e6)
 }
+
+/// The system's load over the last 1, 5 and 15 minutes. Only Linux has it here.
+pub fn load() -> String {
+    let figures = std::fs::read_to_string("/proc/loadavg").unwrap_or("unknown".into());
+    Vec::from_iter(figures.split(' ').take(3)).join(", ")
+}

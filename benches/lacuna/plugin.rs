@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 use lacuna::files::audio::{AudioError, Reader};
-use lacuna::inpaint::Method;
-use lacuna::stream::{self, Settings};
+use lacuna::stream::{self, Method, Settings};
 
 use crate::Scale;
 use crate::audio::Clip;
@@ -154,7 +153,7 @@ fn play_instances(count: usize) {
 pub fn array(_: Scale) {
     keep_up(
         "six channels, 10% lost, spatial",
-        &Clip::music(RATE_HZ, 6, 32).with_scattered_loss(),
+        &Clip::music(RATE_HZ, 6, 32).with_scattered_loss(10.0),
         Method::Spatial,
     );
 }
