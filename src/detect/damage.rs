@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::Kind;
+use super::detection::Kind;
 use super::forest::MARGINS;
 use super::join;
-use super::propose::{Proposal, Source};
+use super::proposal::{Clue, Proposal};
 use super::statistics::{changes, mean, peak, power, squares};
 use super::track::{KEPT, Track};
 use super::verdict::Verdict;
@@ -28,54 +28,60 @@ impl Verdict {
     /// `sight` limits how far the start moves back, which must not make its repair late.
     pub fn damage(&self, track: &Track, sight: usize) -> Damage {
         let Proposal {
-            source,
+            clue,
             start,
             end,
             pattern,
         } = self.proposal;
         let (block, found) = (track.block, start..end.unwrap_or(track.now()));
-        let span = match source {
-            Source::Flat | Source::Faint | Source::Dip | Source::Copy => {
+        let span = match clue {
+            Clue::Flat if let Some(dither) = in_dither(track, &self.proposal) => {
+                return Damage {
+                    kind: Kind::Dither,
+                    spans: vec![dither],
+                };
+            }
+            Clue::Flat | Clue::Faint | Clue::Dip | Clue::Copy => {
                 self.with_margins(track, &found, sight / 4)
             }
-            Source::Burst | Source::Lull | Source::Pair | Source::Break => found.clone(),
+            Clue::Burst | Clue::Lull | Clue::Pair | Clue::Break => found.clone(),
         };
         let whole = |kind, span| Damage {
             kind,
             spans: vec![span],
         };
-        let kind = match source {
-            Source::Break | Source::Lull | Source::Pair if is_splice(track, &span) => {
+        let kind = match clue {
+            Clue::Break | Clue::Lull | Clue::Pair if is_splice(track, &span) => {
                 let (middle, reach) = (span.start.midpoint(span.end), SPLICE_BLOCKS * block);
                 return whole(
                     Kind::Splice,
                     middle - reach..track.now().min(middle + reach),
                 );
             }
-            Source::Burst if let Some(spans) = end.and_then(|_| scattered(track, &span)) => {
+            Clue::Burst if let Some(spans) = end.and_then(|_| scattered(track, &span)) => {
                 return Damage {
                     kind: Kind::Scattered,
                     spans,
                 };
             }
-            Source::Break | Source::Burst if span.len() <= block / 2 + 4 => Kind::Click,
-            Source::Break | Source::Burst => Kind::Burst,
-            Source::Pair => Kind::WrongBlock,
-            Source::Flat | Source::Faint | Source::Copy
+            Clue::Break | Clue::Burst if span.len() <= block / 2 + 4 => Kind::Click,
+            Clue::Break | Clue::Burst => Kind::Burst,
+            Clue::Pair => Kind::WrongBlock,
+            Clue::Flat | Clue::Faint | Clue::Copy
                 if end.is_some() && span == found && was_inserted(track, &span, pattern.lag) =>
             {
                 Kind::Inserted
             }
-            Source::Copy if span.len() >= 5 * pattern.lag => Kind::Loop,
-            Source::Copy => Kind::Replay,
-            Source::Flat if pattern.value == 0.0 && span == found => Kind::Zeros,
-            Source::Flat if pattern.value == 0.0 && is_flanked(track, &found) => Kind::Flanked,
-            Source::Flat if pattern.value == 0.0 => Kind::Mute,
-            Source::Flat if track.samples(start - 1..start) == [pattern.value] => Kind::Hold,
-            Source::Flat => Kind::Stuck,
-            Source::Faint if span == found => Kind::Dither,
-            Source::Faint => Kind::Mute,
-            Source::Dip | Source::Lull => Kind::Blurred,
+            Clue::Copy if span.len() >= 5 * pattern.lag => Kind::Loop,
+            Clue::Copy => Kind::Replay,
+            Clue::Flat if pattern.value == 0.0 && span == found => Kind::Zeros,
+            Clue::Flat if pattern.value == 0.0 && is_flanked(track, &found) => Kind::Flanked,
+            Clue::Flat if pattern.value == 0.0 => Kind::Mute,
+            Clue::Flat if track.samples(start - 1..start) == [pattern.value] => Kind::Hold,
+            Clue::Flat => Kind::Stuck,
+            Clue::Faint if span == found => Kind::Dither,
+            Clue::Faint => Kind::Mute,
+            Clue::Dip | Clue::Lull => Kind::Blurred,
         };
         whole(kind, span)
     }
@@ -92,7 +98,7 @@ impl Verdict {
             let blocks = (root * root.abs()).clamp(-WIDEST_MARGIN, WIDEST_MARGIN);
             // Equal samples are surely part of the damage.
             let counts = blocks > LEAST_MARGIN
-                || (blocks < -LEAST_MARGIN && self.proposal.source != Source::Flat);
+                || (blocks < -LEAST_MARGIN && self.proposal.clue != Clue::Flat);
             if counts {
                 (blocks * track.block as f32) as isize
             } else {
@@ -113,6 +119,28 @@ impl Verdict {
             found.clone()
         }
     }
+}
+
+/// The dither that a few zeros are part of, if they are.
+fn in_dither(track: &Track, zeros: &Proposal) -> Option<Range<usize>> {
+    /// Of the power around it: -60 dB.
+    const FAINT: f32 = 1e-6;
+    let (block, span) = (track.block, zeros.start..zeros.end?);
+    let limit = FAINT * power(track.samples(span.start - 4 * block..span.end + 4 * block));
+    let is_faint = |sample: &&f32| sample.powi(2) < limit;
+    let before = track
+        .samples(span.start - block..span.start)
+        .iter()
+        .rev()
+        .take_while(is_faint)
+        .count();
+    let after = track
+        .samples(span.end..span.end + block)
+        .iter()
+        .take_while(is_faint)
+        .count();
+    (zeros.pattern.value == 0.0 && span.len() < block && before + after > 0)
+        .then(|| span.start - before..span.end + after)
 }
 
 /// Whether the audio after a few wrong samples, or none, does not carry on from that before them.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Detection;
+use super::detection::Detection;
 use super::pending::CONTEXT;
 use super::schedule::Schedule;
 use super::track::KEPT;
@@ -66,7 +66,7 @@ impl Detector {
             }
             at = end;
         }
-        let found = std::mem::take(&mut self.schedule.found);
+        let found = std::mem::take(&mut self.schedule.reports.found);
         self.placed(found)
     }
 
@@ -91,7 +91,7 @@ impl Detector {
 
     /// What it would report if it had to now: the spans that a repair should not trust.
     pub fn preview(&self) -> Vec<Detection> {
-        self.placed(self.schedule.preview())
+        self.placed(self.schedule.judge().preview(self.schedule.sight))
     }
 
     /// The input ends here. Silence that runs to the end is no gap, unless it was reported.
@@ -119,7 +119,7 @@ impl Detector {
             self.advance_if_full();
         }
         self.schedule.finish(end);
-        let found = std::mem::take(&mut self.schedule.found);
+        let found = std::mem::take(&mut self.schedule.reports.found);
         self.placed(found)
     }
 
@@ -153,7 +153,6 @@ pub struct Example {
 #[cfg(feature = "training")]
 pub fn examples(rate: SampleRate, channels: &[&[f32]], sight: Option<usize>) -> Vec<Example> {
     let mut detector = Detector::new(rate, channels.len(), sight);
-    detector.schedule.least_odds = f32::INFINITY;
     detector.schedule.judged = Some(Vec::new());
     detector.push(channels);
     detector.drain();

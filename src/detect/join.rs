@@ -4,7 +4,8 @@
 //! are Toeplitz, so one Levinson recursion gives the likelihood of every length.
 
 use super::fast_burg::{self, Fit, add_mirror_image, dot};
-use super::statistics::{changes, power, sum, vectorised};
+use super::statistics::{changes, power, sum};
+use crate::dsp::vectorised;
 
 /// A smooth signal can gain or lose fewer samples than this and still join up.
 pub const LEAST_EDIT: usize = 24;

@@ -1,11 +1,11 @@
 //! A candidate on its way to a verdict.
 
-use super::Kind;
-use super::features::{self, Neighbours, Opening, Scene, Trace};
+use super::features::{self, Features, Neighbours, Opening, Scene, Trace};
 use super::forest::SCREEN;
-use super::propose::{Candidate, Proposal, Source};
+use super::proposal::{Clue, Proposal};
+use super::propose::Candidate;
+use super::reports::Onset;
 use super::track::{Claim, Track};
-use super::verdict::Verdict;
 
 /// The blocks after a span that are awaited, where there is time.
 pub const CONTEXT: usize = 250;
@@ -14,20 +14,13 @@ const LONG: usize = 400;
 /// A span of so many blocks is a hole, which is listed even if that is too late to repair it.
 const HOLE: usize = 100;
 
-/// Damage that was reported while it went on.
-#[derive(Clone, Copy)]
-pub struct Ongoing {
-    pub start: usize,
-    pub kind: Kind,
-    pub confidence: f32,
-}
-
 #[derive(Clone, Copy)]
 pub enum Stage {
     Waiting,
     /// Not believed on what could be seen in time. It is judged again with all its context.
     Doubted,
-    Believed(Ongoing),
+    /// Reported while it goes on.
+    Believed(Onset),
     Decided,
 }
 
@@ -51,6 +44,10 @@ impl Pending {
 
     pub fn span(&self) -> &Proposal {
         &self.candidate.span
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        matches!(self.stage, Stage::Waiting | Stage::Doubted)
     }
 
     /// When it must be judged, if the detector may see `sight` samples past a start.
@@ -97,7 +94,7 @@ impl Pending {
         if track.now() >= end + Trace::DELAY * track.block
             && let Some(trace) = self.trace.take()
         {
-            neighbours.add(track, span.source, trace, end);
+            neighbours.add(track, span.clue, trace, end);
         }
         // Another channel may yet ask after it.
         !matches!(self.stage, Stage::Decided) || blocks_since(end) < CONTEXT + Trace::DELAY
@@ -114,19 +111,15 @@ impl Pending {
     /// equal samples are judged by their neighbours as much as by themselves.
     pub fn passes_screen(&self, proposal: &Proposal, track: &Track) -> bool {
         let glance = || features::glance(track, proposal).map(|(_, value)| value);
-        self.opening.is_some()
-            || proposal.source == Source::Flat
-            || SCREEN.predict(&glance()) >= 0.0
+        self.opening.is_some() || proposal.clue == Clue::Flat || SCREEN.predict(&glance()) >= 0.0
     }
 
-    pub fn judge(&self, proposal: Proposal, scene: Scene, neighbours: &Neighbours) -> Verdict {
-        let describe =
-            |opening: &Opening| features::describe(scene, &proposal, opening, neighbours);
-        let features = match &self.opening {
+    pub fn describe(&self, proposal: &Proposal, scene: Scene, neighbours: &Neighbours) -> Features {
+        let describe = |opening: &Opening| features::describe(scene, proposal, opening, neighbours);
+        match &self.opening {
             Some(opening) => describe(opening),
-            None => describe(&Opening::new(scene, &proposal)),
-        };
-        Verdict::new(proposal, features)
+            None => describe(&Opening::new(scene, proposal)),
+        }
     }
 }
 
@@ -137,20 +130,20 @@ pub fn is_explained(track: &Track, proposal: &Proposal) -> bool {
     let count = |claim| claimed.iter().filter(|&&sample| sample == claim).count();
     let (free, is_mostly_exact) = (count(Claim::Free), 2 * count(Claim::Exact) >= claimed.len());
     // The edge of a gap is a break too.
-    let near = track.block / 2;
+    let near = proposal.reach(track.block);
     let sides = [span.start - near..span.start, span.end..span.end + near];
     let borders = |claim| {
         sides
             .iter()
             .any(|side| track.claimed(side.clone()).contains(&claim))
     };
-    match proposal.source {
-        Source::Flat | Source::Copy => free == 0,
-        Source::Pair if proposal.pattern.lag > 0 => free == 0,
-        Source::Faint => 10 * free <= claimed.len(),
-        Source::Dip | Source::Burst => is_mostly_exact || 20 * free <= claimed.len(),
-        Source::Lull | Source::Pair if free < claimed.len() => is_mostly_exact || free == 0,
-        Source::Lull | Source::Pair | Source::Break => {
+    match proposal.clue {
+        Clue::Flat | Clue::Copy => free == 0,
+        Clue::Pair if proposal.pattern.lag > 0 => free == 0,
+        Clue::Faint => 10 * free <= claimed.len(),
+        Clue::Dip | Clue::Burst => is_mostly_exact || 20 * free <= claimed.len(),
+        Clue::Lull | Clue::Pair if free < claimed.len() => is_mostly_exact || free == 0,
+        Clue::Lull | Clue::Pair | Clue::Break => {
             free < claimed.len() || borders(Claim::Exact) || borders(Claim::Rough)
         }
     }

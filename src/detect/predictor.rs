@@ -1,7 +1,8 @@
 //! Linear prediction, which shows where a signal breaks.
 
 use super::fast_burg;
-use super::statistics::{last, peak, squares, vectorised};
+use super::statistics::{last, peak, squares};
+use crate::dsp::vectorised;
 
 /// Noise this far down keeps the fit stable on pure tones.
 const FLOOR: f64 = 1e-10;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Detection, Detector};
+use super::detection::Detection;
+use super::detector::Detector;
 use crate::dsp::SampleRate;
 
 /// All the damage that `mark` overlaps in one channel of a clip, or else the nearest within `slack`

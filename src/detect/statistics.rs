@@ -3,13 +3,6 @@
 /// Ratios beyond this many dB say no more than "all" or "nothing".
 const WIDEST_DB: f32 = 100.0;
 
-/// Runs `work`, and all that is inlined into it, with the processor's widest SIMD.
-#[inline(always)]
-pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    // Only a closure that is known to be called once is inlined whole.
-    pulp::Arch::new().dispatch(work)
-}
-
 #[inline(always)]
 pub fn sum(values: impl IntoIterator<Item = f32>) -> f32 {
     values.into_iter().fold(0.0, f32::algebraic_add)

@@ -2,7 +2,11 @@
 
 use super::features::Features;
 use super::forest::JUDGE;
-use super::propose::Proposal;
+use super::proposal::Proposal;
+
+/// After so many trees, log-odds this low do not recover. Most clean audio ends there.
+const FIRST_LOOK: usize = 60;
+const HOPELESS: f32 = -7.0;
 
 pub struct Verdict {
     pub proposal: Proposal,
@@ -12,10 +16,13 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn new(proposal: Proposal, features: Features) -> Self {
+    pub fn new(proposal: Proposal, features: Features, prior: f32) -> Self {
+        let mut outputs = JUDGE.outputs(&features.values);
+        let begun: f32 = outputs.by_ref().take(FIRST_LOOK).sum();
+        let rest: f32 = outputs.take_while(|_| begun > HOPELESS).sum();
         Self {
             proposal,
-            odds: JUDGE.predict(&features.values),
+            odds: prior + begun + rest,
             features,
         }
     }

@@ -40,10 +40,12 @@ impl Forest {
 
     /// The sum of the leaves that `features` lead to.
     pub fn predict(&self, features: &[f32]) -> f32 {
-        self.roots
-            .iter()
-            .map(|&root| self.leaf(root, features))
-            .sum()
+        self.outputs(features).sum()
+    }
+
+    /// What each tree adds to that.
+    pub fn outputs(&self, features: &[f32]) -> impl Iterator<Item = f32> {
+        self.roots.iter().map(|&root| self.leaf(root, features))
     }
 
     fn leaf(&self, mut at: usize, features: &[f32]) -> f32 {

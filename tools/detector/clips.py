@@ -97,9 +97,11 @@ class Library:
         return audio, rate
 
     def lookalike(self, seed: int) -> Clip:
-        """Clean audio of the kinds that are most like clicks and mutes: strikes, and edited speech."""
+        """Clean audio of the kinds that are most like clicks and mutes: strikes, drums and edits."""
         random = np.random.default_rng([1, seed])
-        if seed % 2:
+        if seed % 4 == 2:
+            audio, rate = self.synthetic(random)
+        elif seed % 2:
             audio, rate = self.recording("speech", random)
             audio = intended.edited(audio[:, :1], rate, random)
             if random.random() < 0.4:
@@ -116,7 +118,15 @@ class Library:
     def clip(self, seed: int) -> Clip:
         random = np.random.default_rng(seed)
         family = str(random.choice(list(FAMILIES), p=[share for share, _ in FAMILIES.values()]))
-        audio, rate = self.clean(family, random)
+        return self.damaged(*self.clean(family, random), family, random)
+
+    def subtle(self, seed: int) -> Clip:
+        """Damage of the kinds that are most like speech itself."""
+        random = np.random.default_rng([2, seed])
+        family = ("mute", "mute", "gap", "splice")[seed % 4]
+        return self.damaged(*self.recording("speech", random), family, random)
+
+    def damaged(self, audio: Audio, rate: int, family: str, random: Generator) -> Clip:
         level = random.uniform(-60, -35) if random.random() < 0.15 else random.uniform(-35, -10)
         scale = min(gain(level) / (audio.std() + 1e-9), 1 / (np.abs(audio).max() + 1e-9))
         audio = single(audio * scale)

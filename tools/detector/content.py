@@ -32,17 +32,13 @@ def unit(audio: Audio) -> Audio:
 
 def envelope(depth_db: float, knots: int, random: Generator) -> Audio:
     levels = 10 ** (random.normal(0, depth_db, knots) / 20)
-    return single(
-        np.interp(np.linspace(0, knots - 1, LENGTH), np.arange(knots), levels)
-    )[:, None]
+    return single(np.interp(np.linspace(0, knots - 1, LENGTH), np.arange(knots), levels))[:, None]
 
 
 def filtered(audio: Audio, random: Generator) -> Audio:
     """Through a microphone or a line: a tilt, and often no bass."""
     audio = signal.lfilter([1], [1, -random.uniform(-0.4, 0.8)], audio, 0)
-    sections = signal.butter(
-        2, log_uniform(random, 10, 350), "high", fs=RATE, output="sos"
-    )
+    sections = signal.butter(2, log_uniform(random, 10, 350), "high", fs=RATE, output="sos")
     return single(signal.sosfilt(sections, audio, 0))
 
 
@@ -66,9 +62,7 @@ def solo(random: Generator) -> Audio:
                 np.arange(end - start) / RATE,
             )
             turns = np.cumsum(1 + vibrato[start:end]) * 440 * 2 ** (key / 12) / RATE
-            shape = np.minimum(1, 80 * np.minimum(age, age[::-1])) * np.exp(
-                -age / decay
-            )
+            shape = np.minimum(1, 80 * np.minimum(age, age[::-1])) * np.exp(-age / decay)
             audio[start:end] += (
                 (random.random() >= rests) * shape * wave[(turns % 1 * 512).astype(int)]
             )
@@ -80,23 +74,16 @@ def synthetic_texture(random: Generator) -> Audio:
     """Wind, a fan or traffic; or drops and claps."""
     audio = noise(np.zeros((LENGTH, 1), np.float32), 1, random)
     if random.random() < 0.5:
-        hits = (
-            random.random((LENGTH, 1)) < log_uniform(random, 10, 600) / RATE
-        ) * audio
+        hits = (random.random((LENGTH, 1)) < log_uniform(random, 10, 600) / RATE) * audio
         clap = audio[:400] * np.exp(-np.arange(400) / random.uniform(5, 80))[:, None]
         audio = unit(single(signal.oaconvolve(hits, clap))[:LENGTH]) + audio * gain(
             random.uniform(-35, 0)
         )
     for _ in range(random.integers(3)):
-        peak = signal.iirpeak(
-            log_uniform(random, 60, 3000), random.uniform(0.7, 5), RATE
-        )
+        peak = signal.iirpeak(log_uniform(random, 60, 3000), random.uniform(0.7, 5), RATE)
         audio = audio + single(signal.lfilter(*peak, audio, 0)) * random.uniform(0, 5)
     if random.random() < 0.2:
-        hum = (
-            np.sin(np.arange(LENGTH) * 2 * np.pi * random.choice([50, 60, 100]) / RATE)
-            ** 3
-        )
+        hum = np.sin(np.arange(LENGTH) * 2 * np.pi * random.choice([50, 60, 100]) / RATE) ** 3
         audio = unit(audio) + single(hum)[:, None] * gain(random.uniform(-15, 6))
     return audio * envelope(random.uniform(0, 3), int(random.integers(2, 14)), random)
 
@@ -123,9 +110,7 @@ class Library:
         return unit(resampled(audio[:, :1], down, 12)[:LENGTH])
 
     def speech(self, random: Generator) -> Audio:
-        audio = self.excerpt(
-            "synthesis" if random.random() < 0.08 else "speech", random
-        )
+        audio = self.excerpt("synthesis" if random.random() < 0.08 else "speech", random)
         if random.random() < 0.15:
             audio += self.excerpt("speech", random) * gain(random.uniform(-15, 0))
         if random.random() < 0.3:
@@ -135,20 +120,14 @@ class Library:
             audio = unit(in_a_room(audio, RATE, 1, random))
         if random.random() < 0.15:
             audio += self.excerpt("music", random) * gain(random.uniform(-24, -6))
-        return audio + unit(synthetic_texture(random)) * gain(
-            -log_uniform(random, 4, 60)
-        )
+        return audio + unit(synthetic_texture(random)) * gain(-log_uniform(random, 4, 60))
 
     def music(self, random: Generator) -> Audio:
         if random.random() < 0.2:
             audio = unit(solo(random))
-            audio = (
-                in_a_room(audio, RATE, 1, random) if random.random() < 0.6 else audio
-            )
+            audio = in_a_room(audio, RATE, 1, random) if random.random() < 0.6 else audio
         else:
-            audio = self.excerpt(
-                "tracker" if random.random() < 0.15 else "music", random
-            )
+            audio = self.excerpt("tracker" if random.random() < 0.15 else "music", random)
             # These songs have no singer, so a voice stands in for one.
             if random.random() < 0.25:
                 voice = unit(in_a_room(self.excerpt("speech", random), RATE, 1, random))
@@ -179,14 +158,11 @@ class Library:
 def traits(clips: Iterable[Audio], tool: Path) -> NDArray[np.float32]:
     """A row for each view of each clip."""
     rows = []
-    with subprocess.Popen(
-        [tool], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen([tool], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdin and process.stdout
         for clip in clips:
             process.stdin.write(
-                np.array([RATE, len(clip)], np.float32).tobytes()
-                + single(clip).tobytes()
+                np.array([RATE, len(clip)], np.float32).tobytes() + single(clip).tobytes()
             )
             process.stdin.flush()
             for _ in range(VIEWS):
@@ -211,9 +187,7 @@ def train(rows: NDArray[np.float32], weights: Path) -> list[lightgbm.Booster]:
     }
     models = []
     for kind, trees in ("speech", 200), ("texture", 80):
-        models.append(
-            lightgbm.train(settings, lightgbm.Dataset(rows, kinds == kind), trees)
-        )
+        models.append(lightgbm.train(settings, lightgbm.Dataset(rows, kinds == kind), trees))
         save(models[-1], weights / f"{kind}.forest")
     return models
 

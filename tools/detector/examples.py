@@ -21,7 +21,7 @@ MOST_POSITIVES = 40
 # The same for what is none, which a synthetic sound can offer by the thousand.
 MOST_NEGATIVES = 700
 # Blurred damage under this level, in dB of the recording's, is as good as a pause.
-FAINTEST_DB = -32
+FAINTEST_DB = -29
 # Blurred edges are aimed so many ms wide, since too little costs more than too much.
 SAFETY_MS = 1.3
 

@@ -19,7 +19,8 @@ from examples import Examples, Table, gather
 
 PROJECT = Path(__file__).resolve().parents[2]
 DAMAGED_CLIPS = 5000
-LOOKALIKE_CLIPS = 500
+SUBTLE_CLIPS = 2000
+LOOKALIKE_CLIPS = 1200
 CLEAN_CLIP_S = 60
 # Each round adds the clean proposals that the last one's trees doubted to a sample of the rest.
 ROUNDS = 2
@@ -31,8 +32,8 @@ SPLICE_WEIGHT = 3
 RARITY = 0.5
 # The screen may stop this share of the damage that the judge finds.
 SCREENED_SHARE = 0.005
-# `Source`s up to `Copy`, and `Dip`, get margins.
-MARGIN_SOURCES = (0, 1, 2, 6)
+# `Clue`s up to `Copy`, and `Dip`, get margins.
+MARGIN_CLUES = (0, 1, 2, 6)
 COMMON = {"verbose": -1, "seed": 0, "deterministic": True, "force_col_wise": True, "max_bin": 127}
 JUDGE = {
     "objective": "binary",
@@ -77,7 +78,7 @@ def train_judge(examples: Examples) -> lightgbm.Booster:
         chosen = is_damage | is_hard | is_sampled
         weights = np.where(is_damage | is_hard, 1, 1 / SAMPLE_SHARE).astype(np.float32)
         weights[is_splice] = SPLICE_WEIGHT
-        trees = 450 if round_number == ROUNDS else 70
+        trees = 600 if round_number == ROUNDS else 70
         model = fit(
             JUDGE, trees, features[chosen], is_damage[chosen].astype(np.float32), weights[chosen]
         )
@@ -89,7 +90,7 @@ def train_judge(examples: Examples) -> lightgbm.Booster:
 def train_screen(examples: Examples, judge: lightgbm.Booster) -> tuple[lightgbm.Booster, float]:
     """Trees over the first features, and the output that a proposal needs to pass."""
     glances = examples.features[:, : sum(name.startswith("glance.") for name in examples.names)]
-    # Equal samples, the first source, are not screened.
+    # Equal samples, the first clue, are not screened.
     is_found = examples.is_damage & (glances[:, 0] > 0)
     is_found[is_found] = odds(judge, examples.features[is_found]) > RARITY - 2
     chosen = is_found | (~examples.is_damage & (np.arange(len(glances)) % 6 == 0))
@@ -105,7 +106,7 @@ def train_screen(examples: Examples, judge: lightgbm.Booster) -> tuple[lightgbm.
 def train_margin(examples: Examples, side: int) -> lightgbm.Booster:
     column = dict(zip(examples.names, examples.features.T, strict=True))
     margins = examples.margins[:, side]
-    chosen = ~np.isnan(margins) & np.isin(column["glance.source"], MARGIN_SOURCES)
+    chosen = ~np.isnan(margins) & np.isin(column["glance.clue"], MARGIN_CLUES)
     # The root makes the trees exact where the edges are, and rough where they are rough anyway.
     roots = np.sign(margins[chosen]) * np.sqrt(np.abs(margins[chosen]).clip(max=25))
     settings = {"objective": "l2", "num_leaves": 47, "learning_rate": 0.12, "feature_fraction": 0.5}
@@ -143,9 +144,10 @@ def main() -> None:
     paths = sorted(parser.parse_args().folder.glob("learn/*/*.wav"))
     library = Library(paths)
     damaged = map(library.clip, range(DAMAGED_CLIPS))
+    subtle = map(library.subtle, range(SUBTLE_CLIPS))
     lookalikes = map(library.lookalike, range(LOOKALIKE_CLIPS))
     tool = PROJECT / "target/release/examples/detector-features"
-    examples = gather(itertools.chain(damaged, lookalikes, clean_clips(paths)), tool)
+    examples = gather(itertools.chain(damaged, subtle, lookalikes, clean_clips(paths)), tool)
     train(examples, PROJECT / "src/detect/weights")
 
 

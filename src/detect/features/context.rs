@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Named, Scene};
+use super::scene::{Named, Scene};
 use crate::detect::statistics::{db, last, mean, peak, quantile};
 use crate::detect::track::{Level, ORDER, Track, average};
 use crate::dsp::dot_f32;

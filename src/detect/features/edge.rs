@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Named;
+use super::scene::Named;
 use crate::detect::predictor::Predictor;
 use crate::detect::statistics::{
     changes, db, last, mean, part, peak, power, quantile, squares, sum,

@@ -1,7 +1,7 @@
 //! What the blocks' levels alone tell of a span. It costs little, and clears most proposals.
 
-use super::Named;
-use crate::detect::propose::Proposal;
+use super::scene::Named;
+use crate::detect::proposal::Proposal;
 use crate::detect::statistics::{db, last, peak};
 use crate::detect::track::{Level, ORDER, Track, average};
 
@@ -23,7 +23,7 @@ pub fn glance(track: &Track, proposal: &Proposal) -> Named<24> {
     let ratio = |a, b, measure: fn(&Level) -> f32| db(average(a, measure), average(b, measure));
     let (rim, far_rim) = (last(before, PERIOD), first(PERIOD));
     [
-        ("source", f32::from(proposal.source as u8)),
+        ("clue", f32::from(proposal.clue as u8)),
         ("block", block as f32),
         ("length", span.len() as f32 / block as f32),
         (

@@ -1,8 +1,8 @@
 //! What a span holds.
 
-use super::Named;
 use super::edge::Edge;
-use crate::detect::propose::Proposal;
+use super::scene::Named;
+use crate::detect::proposal::Proposal;
 use crate::detect::statistics::{changes, db, last, mean, peak, power, square, squares};
 use crate::detect::track::{Level, Track, average};
 

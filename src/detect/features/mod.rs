@@ -7,16 +7,16 @@ mod edge;
 mod glance;
 mod inside;
 mod neighbours;
+mod scene;
 
 pub use glance::glance;
 pub use neighbours::{Neighbours, Trace};
+pub use scene::Scene;
 
-use super::propose::Proposal;
+use super::proposal::Proposal;
 use super::track::{Level, Track};
 use edge::Edge;
-
-/// Some features, by name.
-type Named<const COUNT: usize> = [(&'static str, f32); COUNT];
+use scene::Named;
 
 /// The features of a proposal, in the order that the model expects.
 pub struct Features {
@@ -32,27 +32,6 @@ impl Features {
         #[cfg(any(test, feature = "training"))]
         self.names
             .extend(named.iter().map(|&(name, _)| (_group, name)));
-    }
-}
-
-/// One channel among the others.
-#[derive(Clone, Copy)]
-pub struct Scene<'a> {
-    pub tracks: &'a [Track],
-    pub channel: usize,
-}
-
-impl<'a> Scene<'a> {
-    pub fn track(self) -> &'a Track {
-        &self.tracks[self.channel]
-    }
-
-    /// The nearest channels, which are the likeliest to be related.
-    fn others(self) -> impl Iterator<Item = &'a Track> {
-        const EACH_SIDE: usize = 3;
-        let near = self.channel.saturating_sub(EACH_SIDE)..=self.channel + EACH_SIDE;
-        let others = near.filter(move |&other| other != self.channel);
-        others.filter_map(move |other| self.tracks.get(other))
     }
 }
 
@@ -116,4 +95,36 @@ pub fn describe(
     features.add("others", &context::others_at_end(scene, proposal.end));
     features.add("neighbours", &neighbours.describe(track, proposal));
     features
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::detect::proposal::Clue;
+    use crate::dsp::SampleRate;
+
+    #[test]
+    fn the_trees_were_trained_on_these_features() {
+        let tracks = [Track::new(SampleRate::new(48_000).unwrap())];
+        let scene = Scene {
+            tracks: &tracks,
+            channel: 0,
+        };
+        let proposal = Proposal::new(Clue::Flat, tracks[0].now() - 100, None);
+        let features = describe(
+            scene,
+            &proposal,
+            &Opening::new(scene, &proposal),
+            &Neighbours::default(),
+        );
+        let names: Vec<_> = features
+            .names
+            .iter()
+            .map(|(group, name)| format!("{group}.{name}"))
+            .collect();
+        assert_eq!(
+            names,
+            Vec::from_iter(include_str!("../weights/features.txt").lines())
+        );
+    }
 }

@@ -3,13 +3,13 @@
 
 use std::collections::VecDeque;
 
-use super::Named;
 use super::context::sharpness;
-use crate::detect::propose::{Proposal, Source};
+use super::scene::Named;
+use crate::detect::proposal::{Clue, Proposal};
 use crate::detect::statistics::{db, last, mean, power};
 use crate::detect::track::{ORDER, Track, average};
 
-/// So many candidates of each source are remembered, for so many blocks.
+/// So many candidates of each clue are remembered, for so many blocks.
 const MOST: usize = 24;
 const MEMORY: usize = 10_000;
 /// The blocks beside an edge that give its level.
@@ -70,13 +70,13 @@ impl Trace {
 
 #[derive(Default)]
 pub struct Neighbours {
-    by_source: [VecDeque<Trace>; Source::Break as usize + 1],
+    by_clue: [VecDeque<Trace>; Clue::Break as usize + 1],
 }
 
 impl Neighbours {
     /// Remembers a candidate that ended [`Trace::DELAY`] blocks ago.
-    pub fn add(&mut self, track: &Track, source: Source, trace: Trace, end: usize) {
-        let traces = &mut self.by_source[source as usize];
+    pub fn add(&mut self, track: &Track, clue: Clue, trace: Trace, end: usize) {
+        let traces = &mut self.by_clue[clue as usize];
         if traces.len() == MOST {
             traces.pop_front();
         }
@@ -90,14 +90,14 @@ impl Neighbours {
             let after = trace.start.saturating_sub(end);
             after.max(own.start.saturating_sub(trace.start + trace.length))
         };
-        let of = |source: Source| {
-            let traces = self.by_source[source as usize].iter();
+        let of = |clue: Clue| {
+            let traces = self.by_clue[clue as usize].iter();
             traces.filter(|trace| (1..MEMORY * block).contains(&distance(trace)))
         };
         // How many come in a second.
-        let pace = |source| {
-            let oldest = of(source).map(distance).max().unwrap_or(0);
-            let count = of(source).count();
+        let pace = |clue| {
+            let oldest = of(clue).map(distance).max().unwrap_or(0);
+            let count = of(clue).count();
             let blocks = if count + 1 >= MOST {
                 oldest / block + 1
             } else {
@@ -105,9 +105,9 @@ impl Neighbours {
             };
             1000.0 * count as f32 / blocks as f32
         };
-        let kin = match own.source {
-            Source::Lull | Source::Pair => Source::Break,
-            source => source,
+        let kin = match own.clue {
+            Clue::Lull | Clue::Pair => Clue::Break,
+            clue => clue,
         };
         let all: Vec<_> = of(kin).collect();
         let typical = |measure: fn(&Trace) -> f32| {
@@ -192,10 +192,10 @@ impl Neighbours {
                 "same_sample_after",
                 closed(count(&|trace| Some(trace.samples[1]) == beside(end))),
             ),
-            ("flats", pace(Source::Flat)),
-            ("copies", pace(Source::Copy)),
-            ("dips", pace(Source::Dip)),
-            ("breaks", pace(Source::Break)),
+            ("flats", pace(Clue::Flat)),
+            ("copies", pace(Clue::Copy)),
+            ("dips", pace(Clue::Dip)),
+            ("breaks", pace(Clue::Break)),
         ]
     }
 }

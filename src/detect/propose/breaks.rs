@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Candidate, Follower, Proposal, Source};
+use super::candidate::{Candidate, Follow, Progress};
 use crate::detect::predictor::Predictor;
+use crate::detect::proposal::{Clue, Proposal};
 use crate::detect::statistics::{changes, mean, part, peak, power, quantile, squares};
 use crate::detect::track::{Level, ORDER, Track, average};
 
@@ -46,10 +47,10 @@ pub fn raise(track: &Track) -> Option<Candidate> {
     let errors = found.errors(track, alarm - 2..alarm + ORDER);
     let usual = average(recent, |level| level.error);
     let start = onset(&errors, OUTLIER * usual).map_or(top, |index| alarm - 2 + index);
-    Some(Candidate {
-        span: Proposal::new(Source::Break, start, None),
-        follower: Follower::Break(found),
-    })
+    Some(Candidate::new(
+        Proposal::new(Clue::Break, start, None),
+        found,
+    ))
 }
 
 /// The two-sided error that a break must top, given the blocks on one side and the nearest of them.
@@ -85,8 +86,15 @@ impl Break {
         self.predictor
             .errors(track.samples(range.start - self.predictor.order()..range.end))
     }
+}
 
-    pub fn proposals(&self, track: &Track, at: usize) -> Vec<Proposal> {
+impl Follow for Break {
+    fn follow(&mut self, _: &Track, span: &Proposal) -> Progress {
+        Progress::Ends(span.start)
+    }
+
+    fn proposals(&self, track: &Track, span: Proposal) -> Vec<Proposal> {
+        let at = span.start;
         let is_flat = |run: &[f32; 6]| run.iter().all(|&sample| sample == 0.0);
         if track.samples(at - 8..at + 8).array_windows().any(is_flat) {
             return Vec::new();
@@ -101,29 +109,31 @@ impl Break {
         };
         let spans = [
             (
-                Source::Lull,
+                Clue::Lull,
                 lull(track, at, true, LONGEST_LULL)
                     .map(|end| at..end)
                     .filter(is_hushed),
             ),
             (
-                Source::Lull,
+                Clue::Lull,
                 lull(track, at, false, LONGEST_LULL)
                     .map(|start| start..at)
                     .filter(is_hushed),
             ),
             (
-                Source::Pair,
+                Clue::Pair,
                 self.partner(track, at, RECORD).map(|end| at..end),
             ),
-            (Source::Break, self.click_end(track, at).map(|end| at..end)),
+            (Clue::Break, self.click_end(track, at).map(|end| at..end)),
         ];
-        let proposal = |(source, span): (_, Option<Range<usize>>)| {
-            span.map(|span| Proposal::new(source, span.start, Some(span.end)))
+        let proposal = |(clue, span): (_, Option<Range<usize>>)| {
+            span.map(|span| Proposal::new(clue, span.start, Some(span.end)))
         };
         spans.into_iter().filter_map(proposal).collect()
     }
+}
 
+impl Break {
     /// The sample after the last that the later audio does not predict; at a splice that is `at`.
     fn click_end(&self, track: &Track, at: usize) -> Option<usize> {
         const LEAD: usize = 3;

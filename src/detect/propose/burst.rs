@@ -1,6 +1,7 @@
 //! Noise that starts and stops at once.
 
-use super::{Candidate, Follower, Progress, Proposal, Source};
+use super::candidate::{Candidate, Follow, Progress};
+use crate::detect::proposal::{Clue, Proposal};
 use crate::detect::statistics::{changes, peak};
 use crate::detect::track::{Track, average};
 
@@ -19,8 +20,8 @@ pub struct Burst {
     blocks: usize,
 }
 
-impl Burst {
-    pub fn follow(&mut self, track: &Track, span: &Proposal) -> Progress {
+impl Follow for Burst {
+    fn follow(&mut self, track: &Track, span: &Proposal) -> Progress {
         let (earlier, recent) = track.newest(2 * CALM).split_at(CALM);
         let inside = self.total / self.blocks as f32;
         let threshold = (self.outside * inside)
@@ -64,12 +65,12 @@ pub fn raise(track: &Track) -> Option<Candidate> {
     let first = track.now() - track.block - track.block / 2;
     let is_wild = |step| step > (16.0 * outside).min(newest.slope);
     let good = changes(track.samples(first - 1..track.now()), 1).position(is_wild)?;
-    Some(Candidate {
-        span: Proposal::new(Source::Burst, first + good, None),
-        follower: Follower::Burst(Burst {
+    Some(Candidate::new(
+        Proposal::new(Clue::Burst, first + good, None),
+        Burst {
             outside,
             total: newest.slope,
             blocks: 1,
-        }),
-    })
+        },
+    ))
 }

@@ -1,7 +1,8 @@
 //! Audio that repeats earlier audio: exactly, found by hashing, or nearly, found by probing.
 
 use super::breaks::Break;
-use super::{Candidate, Follower, Pattern, Progress, Proposal, Source};
+use super::candidate::{Candidate, Follow, Progress};
+use crate::detect::proposal::{Clue, Pattern, Proposal};
 use crate::detect::statistics::{changes, peak, power, square, squares, sum};
 use crate::detect::track::Track;
 use crate::dsp::dot_f32;
@@ -53,8 +54,10 @@ impl Repeat {
         };
         samples.iter().zip(sources).map(differs)
     }
+}
 
-    pub fn follow(&mut self, track: &Track, span: &Proposal) -> Progress {
+impl Follow for Repeat {
+    fn follow(&mut self, track: &Track, span: &Proposal) -> Progress {
         let from = std::mem::replace(&mut self.next, track.now());
         match self
             .differences(track, span.pattern, from..self.next)
@@ -67,7 +70,7 @@ impl Repeat {
     }
 
     /// A block that was read a few samples off repeats only those, and goes on to a break.
-    pub fn proposals(&self, track: &Track, span: Proposal) -> Vec<Proposal> {
+    fn proposals(&self, track: &Track, span: Proposal) -> Vec<Proposal> {
         let lag = span.pattern.lag;
         let is_slip = span
             .end
@@ -77,7 +80,7 @@ impl Repeat {
             .then(|| self.start.partner(track, span.start, 1.0))
             .flatten();
         let slip = end.filter(|&end| Some(end) > span.end).map(|end| Proposal {
-            source: Source::Pair,
+            clue: Clue::Pair,
             end: Some(end),
             ..span
         });
@@ -179,13 +182,13 @@ fn trace_back(track: &Track, pattern: Pattern, position: usize, power: f32) -> O
             .position(|differs| differs)
             .map(|length| end - length)
     })?;
-    Some(Candidate {
-        span: Proposal {
+    Some(Candidate::new(
+        Proposal {
             pattern,
-            ..Proposal::new(Source::Copy, start, None)
+            ..Proposal::new(Clue::Copy, start, None)
         },
-        follower: Follower::Copy(repeat),
-    })
+        repeat,
+    ))
 }
 
 /// Seeks the newest blocks in the recent past, at any gain.

@@ -1,7 +1,8 @@
 //! Levels that fall and return.
 
 use super::breaks::lull;
-use super::{Candidate, Follower, Progress, Proposal, Source};
+use super::candidate::{Candidate, Follow, Progress};
+use crate::detect::proposal::{Clue, Proposal};
 use crate::detect::statistics::peak;
 use crate::detect::track::{Level, Track, average};
 
@@ -27,8 +28,8 @@ pub struct Dip {
     floor: f32,
 }
 
-impl Dip {
-    pub fn follow(&mut self, track: &Track, span: &Proposal) -> Progress {
+impl Follow for Dip {
+    fn follow(&mut self, track: &Track, span: &Proposal) -> Progress {
         let newest = (self.measure)(&track.newest(1)[0]);
         if newest > (DEPTH * self.floor).clamp(DEEPEST * self.rim, 0.4 * self.rim) {
             return Progress::Ends(track.now() - track.block);
@@ -46,8 +47,14 @@ impl Dip {
         }
     }
 
+    fn proposals(&self, track: &Track, span: Proposal) -> Vec<Proposal> {
+        self.with_end(track, span).into_iter().collect()
+    }
+}
+
+impl Dip {
     /// The level may have started to rise well before the sound returned, as coding noise does.
-    pub fn proposal(&self, track: &Track, mut span: Proposal) -> Option<Proposal> {
+    fn with_end(&self, track: &Track, mut span: Proposal) -> Option<Proposal> {
         let Some(rise) = span.end else {
             return Some(span);
         };
@@ -87,14 +94,14 @@ impl Scan {
                 let inner =
                     track.now() - (quiet.map_or(SHORTEST, |(count, _)| count) - 1) * track.block;
                 let start = lull(track, inner, false, 4).unwrap_or(inner - 2 * track.block);
-                raised.push(Candidate {
-                    span: Proposal::new(Source::Dip, start, None),
-                    follower: Follower::Dip(Dip {
+                raised.push(Candidate::new(
+                    Proposal::new(Clue::Dip, start, None),
+                    Dip {
                         measure,
                         rim,
                         floor,
-                    }),
-                });
+                    },
+                ));
             }
         }
     }

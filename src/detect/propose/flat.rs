@@ -1,6 +1,7 @@
 //! Runs of equal samples, and of samples near zero.
 
-use super::{Candidate, Follower, Progress, Proposal, Source};
+use super::candidate::{Candidate, Follow, Progress};
+use crate::detect::proposal::{Clue, Proposal};
 use crate::detect::statistics::{peak, square, squares};
 use crate::detect::track::{ORDER, Track, average};
 
@@ -21,16 +22,15 @@ const BEATS: std::ops::RangeInclusive<usize> = 4..=8;
 /// So many stray samples may interrupt a gap, so many times.
 const MOST_STRAYS: usize = 2;
 
-#[derive(Clone)]
-pub struct Flat {
+struct Flat {
     /// The first sample that has not been looked at.
     next: usize,
     tolerance: f32,
     interruptions: usize,
 }
 
-impl Flat {
-    pub fn follow(&mut self, track: &Track, span: &Proposal) -> Progress {
+impl Follow for Flat {
+    fn follow(&mut self, track: &Track, span: &Proposal) -> Progress {
         let from = std::mem::replace(&mut self.next, track.now());
         let leaves = |sample: &f32| (sample - span.pattern.value).abs() > self.tolerance;
         match track.samples(from..self.next).iter().position(leaves) {
@@ -40,20 +40,20 @@ impl Flat {
     }
 
     /// Zeros carry on a held value, or zeros that a stray sample broke off.
-    pub fn absorb(&mut self, span: &Proposal, sequel: &Self, next: &Proposal) -> bool {
+    fn absorb(&mut self, track: &Track, span: &Proposal, next: &Proposal) -> bool {
         let strays = if span.pattern.value == 0.0 {
             MOST_STRAYS
         } else {
             0
         };
-        let absorbs = (span.source, next.source) == (Source::Flat, Source::Flat)
+        let absorbs = (span.clue, next.clue) == (Clue::Flat, Clue::Flat)
             && next.pattern.value == 0.0
             && self.interruptions < MOST_STRAYS
             && span.end.is_some_and(|end| {
                 (end..=end + strays).contains(&next.start) && end - span.start > MOST_STRAYS
             });
         if absorbs {
-            (self.next, self.interruptions) = (sequel.next, self.interruptions + 1);
+            (self.next, self.interruptions) = (track.now(), self.interruptions + 1);
         }
         absorbs
     }
@@ -116,7 +116,7 @@ impl Scan {
             if self.is_raised || (self.repeats == 0 && value != 0.0) {
                 continue;
             }
-            let mut span = Proposal::new(Source::Flat, first + index - self.repeats, None);
+            let mut span = Proposal::new(Clue::Flat, first + index - self.repeats, None);
             span.pattern.value = value;
             if self.repeats == 0 {
                 self.zero_share += (1.0 - RUN_MEMORY) / track.block as f32;
@@ -204,19 +204,19 @@ impl Scan {
             let length = before
                 .take_while(|sample| sample.abs() <= tolerance)
                 .count();
-            let span = Proposal::new(Source::Faint, end - needed / 2 - length, None);
+            let span = Proposal::new(Clue::Faint, end - needed / 2 - length, None);
             raised.push(candidate(span, tolerance));
         }
     }
 }
 
 fn candidate(span: Proposal, tolerance: f32) -> Candidate {
-    let follower = Follower::Flat(Flat {
+    let follower = Flat {
         next: span.start,
         tolerance,
         interruptions: 0,
-    });
-    Candidate { span, follower }
+    };
+    Candidate::new(span, follower)
 }
 
 /// Whether the sample at `position` follows from those before it.

@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 
-use super::pool::{Evidence, Fault};
+use super::pool::{Fault, Likelihoods};
 use crate::detect::join::{self, LEAST_EDIT};
 use crate::dsp::{SampleRate, add_scaled};
 use crate::stream::{Format, Gap, Kind, Position, Recording};
@@ -107,7 +107,7 @@ impl Joint {
         audio: &dyn Recording,
         rate: SampleRate,
         intact: Range<Position>,
-    ) -> io::Result<Evidence> {
+    ) -> io::Result<Likelihoods> {
         let length = (self.span.end - self.span.start) as usize;
         let (models, most) = match (self.is_short, self.is_exact) {
             (true, _) => (
@@ -123,7 +123,7 @@ impl Joint {
         if (before.end - before.start).min(after.end - after.start)
             < rate.samples(MODELS[0].1) as i64
         {
-            return Ok(Evidence::default());
+            return Ok(Likelihoods::default());
         }
         let sides = audio.read(before)?.into_iter().zip(audio.read(after)?);
         let power = |(before, after): &(Vec<f32>, Vec<f32>)| {
@@ -142,7 +142,7 @@ impl Joint {
         sides.retain(|(power, ..)| *power > SILENT * loudest);
         let plays_on = |channel: &usize| !self.is_short && self.channels >> channel & 1 == 0;
         if sides.is_empty() || sides.iter().any(|(_, channel, _)| plays_on(channel)) {
-            return Ok(Evidence::default());
+            return Ok(Likelihoods::default());
         }
         sides.truncate(MOST_CHANNELS);
 
@@ -169,8 +169,8 @@ impl Joint {
         let mut nats = evidence(&models[0]);
         // Beyond what was computed, a loss leaves the sides unrelated, except in a steady tone.
         let unchanged = match nats.get(length) {
-            Some(&nats) if nats > CARRIES_ON => return Ok(Evidence::default()),
-            None if self.is_steady(audio, sides[0].1, reach)? => return Ok(Evidence::default()),
+            Some(&nats) if nats > CARRIES_ON => return Ok(Likelihoods::default()),
+            None if self.is_steady(audio, sides[0].1, reach)? => return Ok(Likelihoods::default()),
             nats => nats.map_or(0.0, |nats| nats.max(0.0)),
         };
         let trust = if self.is_short { models[0].2 } else { 1.0 };
@@ -184,7 +184,7 @@ impl Joint {
             (_, true) => Fault::Splice,
             _ => Fault::Other,
         };
-        Ok(Evidence {
+        Ok(Likelihoods {
             fault,
             first_change: -(length as i64),
             nats,

@@ -33,7 +33,7 @@ pub enum Fault {
 
 /// How well each change of length fits one joint.
 #[derive(Default)]
-pub struct Evidence {
+pub struct Likelihoods {
     pub fault: Fault,
     /// The samples that the first entry adds; each later one adds one more.
     pub first_change: i64,
@@ -50,7 +50,7 @@ struct Change {
     shared_ratio: f64,
 }
 
-impl Evidence {
+impl Likelihoods {
     fn changes(&self) -> Vec<Change> {
         // Scaling keeps the order of lengths that all fit far better than none.
         let scale = MOST_NATS / self.nats.iter().copied().fold(MOST_NATS, f32::max);
@@ -110,12 +110,12 @@ fn support(change: &Change) -> f64 {
 }
 
 /// For each joint the samples that are missing there, or too many if negative, if that is certain.
-pub fn decide(joints: &[Evidence]) -> Vec<Option<i64>> {
+pub fn decide(joints: &[Likelihoods]) -> Vec<Option<i64>> {
     let mut totals: HashMap<i64, f64> = HashMap::new();
-    for change in joints.iter().flat_map(Evidence::changes) {
+    for change in joints.iter().flat_map(Likelihoods::changes) {
         *totals.entry(change.samples).or_default() += support(&change);
     }
-    let decide_one = |joint: &Evidence| {
+    let decide_one = |joint: &Likelihoods| {
         let others = |change: &Change| totals[&change.samples] - support(change);
         let changes = joint.changes();
         let highest = changes.iter().map(others).fold(0.0, f64::max);
