@@ -1,10 +1,10 @@
-//! The cross-channel method, through the engine, from job to job.
+//! The cross-channel methods, through the engine, from job to job.
 
 use std::f32::consts::TAU;
 use std::ops::Range;
 
 use lacuna::dsp::SampleRate;
-use lacuna::inpaint::Method;
+use lacuna::inpaint::{DEFAULT_TEXTURE, Method};
 use lacuna::stream::{self, Channels, DEFAULT_LOOKAHEAD_MS, Format, Mark, Settings};
 
 const HZ: usize = 16_000;
@@ -65,8 +65,19 @@ fn packet_loss(clean: &[Vec<f32>], share: f32) -> Vec<Gap> {
         .collect()
 }
 
-/// The repaired audio, and the method that rebuilt each gap.
 fn repair(
+    clean: &[Vec<f32>],
+    hz: usize,
+    lookahead_ms: f32,
+    gaps: &[Gap],
+) -> (Vec<Vec<f32>>, Vec<Method>) {
+    repair_with(Method::Spatial, 0.0, clean, hz, lookahead_ms, gaps)
+}
+
+/// The repaired audio, and the method that rebuilt each gap.
+fn repair_with(
+    method: Method,
+    texture: f32,
     clean: &[Vec<f32>],
     hz: usize,
     lookahead_ms: f32,
@@ -89,8 +100,8 @@ fn repair(
     .unwrap();
     let settings = Settings {
         detect: false,
-        method: Method::Spatial,
-        texture: 0.0,
+        method,
+        texture,
         ..Settings::default()
     };
     let records = stream::repair(&mut audio, format, settings, marks).unwrap();
@@ -204,4 +215,80 @@ fn a_track_among_separate_sources_is_rebuilt_as_if_it_were_alone() {
     let (alone, _) = repair(&tracks[..1], HZ, DEFAULT_LOOKAHEAD_MS, &gaps);
     assert_eq!(methods, [Method::Auto; 2]);
     assert!(together[0] == alone[0]);
+}
+
+fn level_db(samples: &[f32]) -> f32 {
+    10.0 * (samples.iter().map(|x| x * x).sum::<f32>() / samples.len() as f32).log10()
+}
+
+/// Two microphones in which the sound changes at `turn`: one source stops or goes on, and another
+/// starts, or the first moves. The second microphone is inverted, and 3 ms further away.
+fn changing_scene(random: &mut fastrand::Rng, turn: usize) -> Vec<Vec<f32>> {
+    let len = turn + HZ;
+    let (first, second) = (noise(random.u64(..), len), noise(random.u64(..), len));
+    let (bleed, kind) = (10_f32.powf(-0.7 - random.f32()), random.u8(..3));
+    let heard = |n: usize| match (n < turn, kind) {
+        (true, _) => [first[n], bleed * first[n]],
+        (false, 0) => [bleed * second[n], second[n]],
+        (false, 1) => [first[n] + bleed * second[n], bleed * first[n] + second[n]],
+        (false, _) => [bleed * first[n], first[n]],
+    };
+    let microphone = |index: usize| {
+        let hiss = noise(100 + index as u64, len).into_iter().enumerate();
+        let sound = |n: usize| [1.0, -1.0][index] * heard(n.saturating_sub(48 * index))[index];
+        hiss.map(|(n, hiss)| sound(n) + 1e-3 * hiss).collect()
+    };
+    (0..2).map(microphone).collect()
+}
+
+#[test]
+fn no_fill_is_far_louder_than_what_could_have_been_there() {
+    let methods = Method::ALL.into_iter().cycle().take(4 * Method::ALL.len());
+    for (seed, method) in (0..).zip(methods) {
+        let mut random = fastrand::Rng::with_seed(seed).fork();
+        let clean = changing_scene(&mut random, HZ);
+        let start = HZ - 400 + random.usize(..800);
+        let gap = start..start + [40, 480, 2400, 8000][random.usize(..4)];
+        let lookahead_ms = [60.0, DEFAULT_LOOKAHEAD_MS, 4000.0][random.usize(..3)];
+        let gaps = [(0, gap.clone())];
+        let (repaired, _) = repair_with(method, DEFAULT_TEXTURE, &clean, HZ, lookahead_ms, &gaps);
+        let loudest = |samples: &[f32]| samples.chunks(320).map(level_db).fold(f32::MIN, f32::max);
+        let excess = loudest(&repaired[0][start..gap.end + 320]) - loudest(&clean[0]);
+        assert!(excess < 3.0, "seed {seed}, {method}: {excess} dB");
+        if gap.len() > HZ / 4 {
+            let middle = start + HZ / 4..start + HZ / 3;
+            let excess = level_db(&repaired[0][middle.clone()]) - level_db(&clean[0][middle]);
+            assert!(
+                excess < 6.0,
+                "seed {seed}, {method}: {excess} dB in the middle"
+            );
+        }
+    }
+}
+
+#[test]
+fn texture_tops_up_what_a_partner_lacks_and_leaves_the_rest() {
+    let (shared, own) = (noise(6, 3 * HZ), noise(7, 3 * HZ));
+    let gap = 2 * HZ..2 * HZ + HZ / 5;
+    let filled = |own_gain: f32, texture: f32| {
+        let mix = shared
+            .iter()
+            .zip(&own)
+            .map(|(a, b)| a + own_gain * b)
+            .collect();
+        let (clean, gaps) = ([mix, shared.clone()], [(0, gap.clone())]);
+        let (audio, methods) = repair_with(
+            Method::Spatial,
+            texture,
+            &clean,
+            HZ,
+            DEFAULT_LOOKAHEAD_MS,
+            &gaps,
+        );
+        assert_eq!(methods, [Method::Spatial]);
+        audio[0][gap.clone()].to_vec()
+    };
+    assert!(filled(0.1, 1.0) == filled(0.1, 0.0));
+    let gain = level_db(&filled(2.5, 1.0)) - level_db(&filled(2.5, 0.0));
+    assert!(gain > 1.0, "{gain} dB");
 }

@@ -18,5 +18,5 @@ pub mod stft;
 pub mod toeplitz;
 pub mod window;
 
-pub use lanes::{add_scaled, correlate, dot, dot as dot_f32, energy, peak, vectorised};
+pub use lanes::{add_scaled, correlate, dot, energy, peak, vectorised};
 pub use rate::{SampleRate, UnsupportedRate};

@@ -31,9 +31,14 @@ fn kernel(distance: f32) -> f32 {
 }
 
 fn low_pass(factor: usize) -> Vec<f32> {
-    let taps = 0..2 * REACH * factor;
-    taps.map(|tap| kernel(tap as f32 / factor as f32 - REACH as f32))
-        .collect()
+    let tap = |tap: usize| {
+        // The table's rows step backwards from whole distances.
+        let steps = (tap * PHASES + factor / 2) / factor + PHASES - 1;
+        (steps / PHASES)
+            .checked_sub(1)
+            .map_or(0.0, |whole| TAPS[PHASES - 1 - steps % PHASES][whole])
+    };
+    (0..2 * REACH * factor).map(tap).collect()
 }
 
 /// The sample at `index`. Beyond its ends the signal is mirrored about its last value.

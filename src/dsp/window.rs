@@ -21,7 +21,8 @@ pub fn hann(len: usize) -> Vec<f32> {
     sine(len).into_iter().map(|value| value * value).collect()
 }
 
-/// Rises smoothly from 0 before `index` 0 to 1 at `index` `len`, and stays there.
+/// Rises smoothly from 0 before `index` 0 to 1 at `index` `len`, and stays there. It and its
+/// mirror image add up to one, so a crossfade keeps the level of signals that are nearly the same.
 pub fn rise(index: usize, len: usize) -> f32 {
     let along = ((index as f32 + 0.5) / len as f32).min(1.0);
     along * along * (3.0 - 2.0 * along)

@@ -6,12 +6,6 @@ use crate::dsp::fft::{Complex32, energy, fast_size};
 use crate::dsp::stft::Stft;
 use crate::dsp::window;
 
-/// Where bands meet: about a critical band each up to 4 kHz, and half an octave above.
-const EDGES_HZ: [f32; 17] = [
-    100.0, 200.0, 300.0, 450.0, 600.0, 800.0, 1050.0, 1350.0, 1700.0, 2200.0, 2800.0, 3600.0,
-    5000.0, 7000.0, 10000.0, 14000.0, 20000.0,
-];
-
 /// Sine windows that overlap by half, the first centred on sample 0, each split into bands.
 pub struct Cells {
     hop: usize,
@@ -22,11 +16,11 @@ pub struct Cells {
 }
 
 impl Cells {
-    /// Cells whose frames are `hop` samples apart.
-    pub fn new(hop: usize, hz: f32) -> Self {
+    /// Cells whose frames are `hop` samples apart, and whose bands meet at `edges_hz`.
+    pub fn new(hop: usize, hz: f32, edges_hz: &[f32]) -> Self {
         let size = fast_size(2 * hop);
         let bin_hz = hz / size as f32;
-        let inner = EDGES_HZ.iter().filter(|&&edge| edge < 0.45 * hz);
+        let inner = edges_hz.iter().filter(|&&edge| edge < 0.45 * hz);
         let mut edges: Vec<usize> = inner.map(|edge| (edge / bin_hz).round() as usize).collect();
         edges.insert(0, 0);
         edges.push(size / 2 + 1);
@@ -44,6 +38,11 @@ impl Cells {
             bands: edges.windows(2).map(|pair| pair[0]..pair[1]).collect(),
             bin_hz,
         }
+    }
+
+    /// Samples from one frame to the next.
+    pub fn hop(&self) -> usize {
+        self.hop
     }
 
     /// The middle of a band, in kilohertz.
@@ -87,7 +86,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(5);
         for hop in [1, 7, 110] {
             let signal: Vec<f32> = (0..4 * hop).map(|_| random.f32() - 0.5).collect();
-            let (mut cells, mut sum) = (Cells::new(hop, 24_000.0), vec![0.0; 4 * hop]);
+            let (mut cells, mut sum) = (Cells::new(hop, 24_000.0, &[]), vec![0.0; 4 * hop]);
             for centre in (0..=4).map(|frame| (frame * hop) as isize) {
                 let spectrum = cells.spectrum(&signal, centre);
                 cells.add(&mut sum, centre, spectrum);

@@ -15,6 +15,9 @@ const ORDER_PER_SAMPLE: usize = 16;
 /// The audio on each side of the gap, in multiples of the order.
 const CONTEXT_ORDERS: usize = 3;
 
+/// The model of the starting estimate is smaller, which is faster and no worse.
+const START_PERCENT: usize = 60;
+
 /// The starting estimate favours the audio within this many orders of the gap.
 const START_DECAY_ORDERS: f32 = 2.0;
 
@@ -37,7 +40,12 @@ pub fn fill(samples: &mut [f32], mask: &Mask, rate: SampleRate, cancel: &Cancel)
             decay: f32::INFINITY,
         };
         let decay = START_DECAY_ORDERS * order as f32;
-        let (stretches, order) = site.context(Scale { decay, ..scale });
+        let [order, context] = [order, scale.context].map(|size| size * START_PERCENT / 100);
+        let (stretches, order) = site.context(Scale {
+            order,
+            context,
+            decay,
+        });
         let model = burg::fit_tapered(&stretches, order);
         site.interpolate(&model);
         for _ in 0..ROUNDS {

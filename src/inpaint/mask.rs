@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use super::excerpt::Track;
-use crate::dsp::spans;
+use crate::dsp::{SampleRate, spans};
+
+/// A gap that ended this long ago is beyond the reach of every model and window.
+const OLD_GAP_MS: f32 = 400.0;
 
 /// The lists of a [`Track`], without its samples.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +44,14 @@ impl Mask {
             wanted: spans::difference(&self.wanted, filled),
             reliable: self.reliable.clone(),
         }
+    }
+
+    /// Counts gaps long before the first wanted one as filled, so that the audio beyond them can
+    /// still be searched and learned from. No prediction starts from that far back.
+    pub fn without_old_gaps(&self, rate: SampleRate) -> Self {
+        let first = self.wanted.first().map_or(0, |wanted| wanted.start);
+        let horizon = first.saturating_sub(rate.samples(OLD_GAP_MS));
+        self.after(&self.lost[..self.lost.partition_point(|lost| lost.end < horizon)])
     }
 
     /// The index of the lost span that starts with `wanted`.

@@ -2,12 +2,14 @@
 
 mod auto;
 mod cells;
+mod cycles;
 mod excerpt;
 mod guard;
 mod janssen;
 mod mask;
 mod method;
 mod multichannel;
+mod network;
 mod noise;
 mod outage;
 mod quick;
@@ -17,6 +19,9 @@ mod spain;
 mod spatial;
 mod tensor;
 mod texture;
+#[cfg(feature = "training")]
+pub mod training;
+mod view;
 
 pub use excerpt::{Cancel, Excerpt, Track};
 pub(crate) use guard::turn_down;
@@ -24,10 +29,11 @@ pub use method::{Effort, Method, Options, UnknownMethod};
 
 use mask::Mask;
 use method::{Multichannel, Single};
+use noise::Noise;
+use texture::Texture;
 
-/// By default, texture raises a fill to this share of its neighbours' power. PESQ is level from
-/// 0.15 to 0.3; more keeps band levels truer, but costs SDR.
-pub const DEFAULT_TEXTURE: f32 = 0.2;
+/// The default texture. More gains little in perceptual scores, and costs SDR.
+pub const DEFAULT_TEXTURE: f32 = 0.6;
 
 /// Where a fill came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,11 +81,44 @@ pub fn repair(
     let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
     let (rebuilt, own_method) = match options.method.algorithms().1 {
         Some(method) => (
-            multichannel::fill(excerpt, &masks, method, &mut models.multichannel, cancel),
+            multichannel::fill(
+                excerpt,
+                &masks,
+                method,
+                options.effort,
+                &mut models.multichannel,
+                cancel,
+            ),
             Method::Auto,
         ),
         None => (masks.iter().map(|_| Vec::new()).collect(), options.method),
     };
+    for (channel, fills) in rebuilt
+        .iter()
+        .enumerate()
+        .filter(|(_, fills)| !fills.is_empty())
+    {
+        let (rate, origin, amount) = (excerpt.rate, excerpt.origin, options.texture);
+        let texture = Texture {
+            rate,
+            origin,
+            amount,
+            noise: Noise::own(channel),
+        };
+        let mask = masks[channel].wanting(fills.iter().map(|fill| fill.span.clone()).collect());
+        let mut samples = std::mem::take(&mut excerpt.tracks[channel].samples);
+        let mut partners = fills.iter().map(|fill| (fill.span.len(), fill.partners[0]));
+        site::for_each(&mut samples, &mask, |site| {
+            let (len, partner) = partners.next().expect("a site for each fill");
+            let site = site.first(len);
+            texture.add_beside(
+                site,
+                &excerpt.tracks[partner.channel].samples,
+                partner.delay,
+            );
+        });
+        excerpt.tracks[channel].samples = samples;
+    }
     let rest: Vec<_> = (masks.iter().zip(&rebuilt))
         .map(|(mask, rebuilt)| {
             mask.after(

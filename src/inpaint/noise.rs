@@ -36,6 +36,14 @@ impl Noise {
         }
     }
 
+    /// Noise that is like no other channel's.
+    pub fn own(channel: usize) -> Self {
+        Self {
+            channel,
+            likeness: 0.0,
+        }
+    }
+
     /// The noise at `positions`, with a mean square of `power`.
     pub fn at(self, positions: Range<i64>, power: f64) -> impl Iterator<Item = f32> {
         // Uniform noise of width 1 has a power of 1/12.

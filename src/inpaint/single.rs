@@ -7,14 +7,9 @@ use super::excerpt::{Cancel, Excerpt};
 use super::mask::Mask;
 use super::method::{Effort, Options, Single};
 use super::noise::Noise;
-use super::{auto, janssen, outage, site, spain, texture};
-use crate::dsp::{SampleRate, spans};
-
-/// A gap that ended this long ago is beyond the reach of every model and window.
-const OLD_GAP_MS: f32 = 400.0;
-
-/// The longest gap that an autoregressive model bridges.
-const LONGEST_PREDICTED_MS: f32 = 250.0;
+use super::texture::Texture;
+use super::{auto, janssen, outage, site, spain};
+use crate::dsp::spans;
 
 /// The longest gap that SPAIN's windows bridge without a hole in the middle.
 const LONGEST_SPARSE_MS: f32 = 100.0;
@@ -30,7 +25,7 @@ pub fn fill(
     let (rate, origin, (method, _)) = (excerpt.rate, excerpt.origin, options.method.algorithms());
     let place = |span: &Range<usize>| origin + span.start as i64..origin + span.end as i64;
     let longest = rate.samples(match method {
-        Single::Auto | Single::Janssen => LONGEST_PREDICTED_MS,
+        Single::Auto | Single::Janssen => auto::LONGEST_GAP_MS,
         Single::Spain(_) => LONGEST_SPARSE_MS,
     });
     progress.resize_with(masks.len(), Default::default);
@@ -42,7 +37,7 @@ pub fn fill(
             // Each piece starts over, and pieces mean a near deadline.
             effort = Effort::Brief;
         }
-        let mask = without_old_gaps(&reopened(&mut track.samples, mask, predicted), rate);
+        let mask = reopened(&mut track.samples, mask, predicted).without_old_gaps(rate);
         let (long, rest) = mask.wanted.iter().cloned().partition(|wanted| {
             let lost = &mask.lost[mask.index_of(wanted)];
             let remaining = (lost.end < track.samples.len()).then(|| lost.len());
@@ -68,11 +63,13 @@ pub fn fill(
         };
         let (noise, texture) = (Noise::new(excerpt, channel, first.start), options.texture);
         let samples = &mut excerpt.tracks[channel].samples;
-        if texture > 0.0 {
-            site::for_each(samples, mask, |site| {
-                texture::add(site, rate, texture, noise, origin)
-            });
-        }
+        let adder = Texture {
+            rate,
+            amount: texture,
+            noise,
+            origin,
+        };
+        site::for_each(samples, mask, |site| adder.add(site));
         if !outages.is_empty() {
             let piece = outage::Piece {
                 rate,
@@ -111,12 +108,4 @@ fn reopened(samples: &mut [f32], mask: &Mask, count: usize) -> Mask {
             mask.lost[mask.lost.partition_point(|lost| lost.end <= first.start)].start;
     }
     mask
-}
-
-/// Counts gaps long before the first wanted one as filled, so that the audio beyond them can
-/// still be searched and learned from. No prediction starts from that far back.
-fn without_old_gaps(mask: &Mask, rate: SampleRate) -> Mask {
-    let first = mask.wanted.first().map_or(0, |wanted| wanted.start);
-    let horizon = first.saturating_sub(rate.samples(OLD_GAP_MS));
-    mask.after(&mask.lost[..mask.lost.partition_point(|lost| lost.end < horizon)])
 }

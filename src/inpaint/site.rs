@@ -107,6 +107,21 @@ impl Site<'_> {
         }
     }
 
+    /// The same site with only the first `len` samples of its gap, and nothing after a cut.
+    pub fn first(self, len: usize) -> Self {
+        let gap = self.gap.start..self.gap.start + len;
+        let end = if gap == self.gap {
+            self.samples.len()
+        } else {
+            gap.end
+        };
+        Self {
+            samples: &mut self.samples[..end],
+            gap,
+            ..self
+        }
+    }
+
     /// How many samples follow the gap.
     pub fn after(&self) -> usize {
         self.samples.len() - self.gap.end

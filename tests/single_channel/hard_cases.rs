@@ -87,7 +87,10 @@ fn the_lost_part_of_a_hit_is_copied_from_an_earlier_bar() {
 fn dense_loss_is_rebuilt_without_clean_context() {
     let clean = music(1200);
     for (len, period, least_db) in [
+        (1, 2, 20.0),
         (1, 3, 20.0),
+        (8, 64, 30.0),
+        (256, 512, 10.0),
         (9, 480, 33.0),
         (128, 512, 10.0),
         (960, 1920, 12.0),
@@ -135,4 +138,80 @@ fn less_look_ahead_degrades_to_extrapolation_without_a_click() {
             expect(&what, sharpest(&repaired) / sharpest(&clean), ..3.0);
         }
     }
+}
+
+#[test]
+fn a_gap_in_a_pause_stays_quiet_before_a_hit() {
+    for method in Method::ALL {
+        for (len, lead) in [(1, 60), (24, 100), (96, 800), (480, 200)] {
+            let mut clean = hiss(700, -80.0, 10);
+            strike(&mut clean, at(500), 11);
+            let gap = at(500) - lead - len..at(500) - lead;
+            let repaired = Setup { method, ..TEXTURED }.repair(&clean, &gap);
+            expect(
+                &format!("{method}, {len} samples"),
+                level_db(&repaired[gap]),
+                ..-68.0,
+            );
+        }
+    }
+}
+
+#[test]
+fn no_fill_of_a_loud_master_passes_full_scale() {
+    let loud = synthesise(700, HZ, |time| {
+        0.98 * (12.0 * (chord(time) + voice(time))).tanh()
+    });
+    let gaps = [span(200..201), span(300..315), span(500..530)];
+    for method in Method::ALL {
+        let repaired = Setup { method, ..TEXTURED }.repair_all(&loud, &gaps);
+        assert!(repaired.iter().all(|x| x.abs() <= 1.0), "{method}");
+    }
+}
+
+#[test]
+fn clicks_are_rebuilt_up_to_the_first_and_last_sample() {
+    let clean = music(300);
+    let gaps = [
+        0..1,
+        5..7,
+        4000..4001,
+        clean.len() - 4..clean.len() - 3,
+        clean.len() - 1..clean.len(),
+    ];
+    let repaired = PLAIN.repair_all(&clean, &gaps);
+    expect(
+        "error",
+        level_db(&gaps.map(|gap| sharpest_error(&clean, &repaired, gap))),
+        ..-50.0,
+    );
+}
+
+fn sharpest_error(clean: &[f32], repaired: &[f32], gap: std::ops::Range<usize>) -> f32 {
+    gap.map(|n| (clean[n] - repaired[n]).abs())
+        .fold(0.0, f32::max)
+}
+
+#[test]
+fn a_few_samples_across_a_splice_smooth_it() {
+    let whole = music(900);
+    for (removed, len) in [(64, 16), (256, 48), (480, 96), (1000, 144)] {
+        let spliced = [&whole[..at(400)], &whole[at(400) + removed..]].concat();
+        let repaired = TEXTURED.repair(&spliced, &(at(400) - len / 2..at(400) + len / 2));
+        expect(
+            &format!("{len} samples"),
+            sharpest(&repaired) / sharpest(&whole),
+            ..1.5,
+        );
+    }
+}
+
+#[test]
+fn a_mono_source_stays_the_same_in_both_channels() {
+    let (clean, gaps) = (music(900), [span(400..430)]);
+    let mut audio = [clean.clone(), clean.iter().map(|x| -0.5 * x).collect()];
+    PLAIN.repair_channels(&mut audio, &gaps);
+    let right: Vec<f32> = audio[1].iter().map(|x| -2.0 * x).collect();
+    expect("left", sdr_db(&clean, &audio[0], &gaps), 25.0..);
+    expect("likeness", sdr_db(&audio[0], &right, &gaps), 80.0..);
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::scene::{Named, Scene};
 use crate::detect::statistics::{db, last, mean, peak, quantile};
 use crate::detect::track::{Level, ORDER, Track, average};
-use crate::dsp::dot_f32;
+use crate::dsp::dot;
 
 /// The blocks before and after a span that are looked at, and those in a frame.
 const PAST: usize = 1000;
@@ -158,7 +158,7 @@ pub fn others_at_start(scene: Scene, span: Range<usize>) -> Named<7> {
     let breaks = extremes(scene, sharp);
     let likeness = extremes(scene, |other| {
         let (a, b) = (own.samples(before.clone()), other.samples(before.clone()));
-        dot_f32(a, b).abs() / dot_f32(a, a).sqrt() / dot_f32(b, b).sqrt()
+        dot(a, b).abs() / dot(a, a).sqrt() / dot(b, b).sqrt()
     });
     let energy = |track: &Track| average(track.levels(before.clone()), |level| level.power);
     [

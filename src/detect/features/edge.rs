@@ -8,7 +8,7 @@ use crate::detect::statistics::{
     changes, db, last, mean, part, peak, power, quantile, squares, sum,
 };
 use crate::detect::track::{Level, Track, average};
-use crate::dsp::dot_f32;
+use crate::dsp::dot;
 
 const ORDER: usize = 32;
 /// The blocks outside that the predictor learns from, and those whose levels count.
@@ -347,7 +347,7 @@ fn likeness(probe: &[f32], signal: &[f32]) -> f32 {
             (*product, *energy) = (*product + tap * sample, *energy + sample * sample);
         }
     }
-    let scale = dot_f32(probe, probe).sqrt();
+    let scale = dot(probe, probe).sqrt();
     let correlations = products
         .iter()
         .zip(energies)

@@ -5,7 +5,7 @@ use super::candidate::{Candidate, Follow, Progress};
 use crate::detect::proposal::{Clue, Pattern, Proposal};
 use crate::detect::statistics::{changes, peak, power, square, squares, sum};
 use crate::detect::track::Track;
-use crate::dsp::dot_f32;
+use crate::dsp::dot;
 
 /// The blocks by which an exact copy may trail its source, and a near one.
 const FURTHEST: usize = 500;
@@ -248,16 +248,13 @@ fn probe(track: &Track) -> Option<Candidate> {
 fn fit(track: &Track, range: std::ops::Range<usize>, lag: usize) -> (Pattern, f32) {
     let sources = track.samples(range.start - lag..range.end - lag);
     let samples = track.samples(range);
-    let gain = dot_f32(samples, sources) / (dot_f32(sources, sources) + f32::MIN_POSITIVE);
+    let gain = dot(samples, sources) / (dot(sources, sources) + f32::MIN_POSITIVE);
     let rest = sum(samples
         .iter()
         .zip(sources)
         .map(|(sample, source)| square(sample - gain * source)));
     // Rounding alone leaves this much.
-    let mismatch = peak([
-        rest / (dot_f32(samples, samples) + f32::MIN_POSITIVE),
-        1e-10,
-    ]);
+    let mismatch = peak([rest / (dot(samples, samples) + f32::MIN_POSITIVE), 1e-10]);
     (
         Pattern {
             lag,

@@ -1,12 +1,22 @@
 //! Blends many candidate fills of one gap, with weights that vary over time and frequency.
 
+use std::sync::LazyLock;
+
 use super::evidence::Evidence;
-use super::network::Network;
-use super::view::View;
 use crate::dsp::fft::Complex32;
-use crate::dsp::{SampleRate, peak, spans};
+use crate::dsp::{SampleRate, add_scaled, peak, spans};
 use crate::inpaint::method::Effort;
+use crate::inpaint::network::Network;
 use crate::inpaint::site::Site;
+use crate::inpaint::view::View;
+
+static BRIEF: LazyLock<Network> = LazyLock::new(|| Network::read(include_bytes!("brief.weights")));
+static THOROUGH: LazyLock<Network> =
+    LazyLock::new(|| Network::read(include_bytes!("thorough.weights")));
+
+/// A network picks two mixes, and the blend goes past the first, away from the second, by this
+/// share of their difference. So it can cancel an error that candidates have in common.
+const OVERSHOOT: f32 = 0.5;
 
 /// The blend works at the lowest whole fraction of the sample rate that is not under this.
 /// Above its band the quick fill stays, so the cost hardly grows with the rate.
@@ -42,27 +52,16 @@ impl Stage {
             Effort::Brief => (BRIEF_REACH_MS, BRIEF_UNKNOWNS),
             Effort::Thorough => (THOROUGH_REACH_MS, THOROUGH_UNKNOWNS),
         };
-        let [before, after] = reach_ms.map(|ms| rate.samples(ms));
-        let window = site.window(before).start..site.window(after).end;
-        let level = peak(&site.samples[window.clone()]);
+        let mut full = View::of(site, reach_ms.map(|ms| rate.samples(ms)), rate);
+        let level = peak(&full.samples);
         if !level.is_normal() {
             return None;
         }
-        let mut reliable: Vec<_> = site.reliable_in(window.clone()).collect();
-        let mut bridges = spans::complement(&reliable, window.clone());
+        let scale = level.recip();
+        full.samples.iter_mut().for_each(|sample| *sample *= scale);
+        let mut bridges = spans::complement(&full.reliable, 0..full.samples.len());
         bridges.retain(|fill| fill.len() <= rate.samples(NEGLIGIBLE_FILL_MS));
-        reliable = spans::union(reliable.into_iter().chain(bridges));
-        let shift =
-            |span: &std::ops::Range<usize>| span.start - window.start..span.end - window.start;
-        let full = View {
-            samples: site.samples[window.clone()]
-                .iter()
-                .map(|x| x / level)
-                .collect(),
-            gap: shift(&site.gap),
-            reliable: reliable.iter().map(shift).collect(),
-            hz: rate.hz() as f32,
-        };
+        full.reliable = spans::union(full.reliable.drain(..).chain(bridges));
         let factor = ((rate.hz() / WIDE_HZ) as usize)
             .max(site.gap.len().div_ceil(most_unknowns))
             .min((rate.hz() / NARROWEST_HZ) as usize);
@@ -81,11 +80,8 @@ pub fn improve(site: &mut Site, rate: SampleRate, effort: Effort) {
     for frame in frames {
         let mut mixed = vec![Complex32::ZERO; frame.spectra[0].len()];
         for (band, features) in cells.bands.iter().zip(&frame.features) {
-            for (weight, spectrum) in Network::of(effort)
-                .weigh(features)
-                .iter()
-                .zip(&frame.spectra)
-            {
+            let weights = weigh(effort, features, frame.spectra.len());
+            for (weight, spectrum) in weights.iter().zip(&frame.spectra) {
                 band.clone()
                     .for_each(|bin| mixed[bin] += spectrum[bin] * weight);
             }
@@ -96,4 +92,27 @@ pub fn improve(site: &mut Site, rate: SampleRate, effort: Effort) {
     for (sample, value) in site.samples[site.gap.clone()].iter_mut().zip(fill) {
         *sample = value * stage.level;
     }
+}
+
+/// Weights that add up to 1. For each mix the network gives a score for each candidate, and a gain
+/// for each feature that candidates have of their own.
+fn weigh(effort: Effort, features: &[f32], candidates: usize) -> Vec<f32> {
+    let mut outputs = match effort {
+        Effort::Brief => BRIEF.apply(features),
+        Effort::Thorough => THOROUGH.apply(features),
+    };
+    let (mut weights, half) = (vec![0.0; candidates], outputs.len() / 2);
+    for (mix, share) in outputs.chunks_mut(half).zip([1.0 + OVERSHOOT, -OVERSHOOT]) {
+        let (scores, gains) = mix.split_at_mut(candidates);
+        for (&gain, own) in gains.iter().zip(features.chunks(candidates)) {
+            add_scaled(scores, gain, own);
+        }
+        let best = scores.iter().copied().fold(f32::MIN, f32::max);
+        // The floor keeps denormal numbers out.
+        scores
+            .iter_mut()
+            .for_each(|score| *score = (*score - best).max(-30.0).exp());
+        add_scaled(&mut weights, share / scores.iter().sum::<f32>(), scores);
+    }
+    weights
 }

@@ -38,7 +38,7 @@ const LOW_HZ: u32 = 7000;
 
 /// Rounds of fitting and solving, in the whole band and in the low one.
 const ROUNDS: usize = 2;
-const LOW_ROUNDS: usize = 4;
+const LOW_ROUNDS: usize = 3;
 
 /// Rebuilds the wanted spans that are tiny or close to the next, and the like of them just ahead,
 /// which their model needs. Returns all that it rebuilt.
@@ -131,7 +131,12 @@ fn solve(site: &mut Site, places: &[usize], rate: SampleRate) {
         predict::interpolate_scattered(site.samples, places, &model.filter);
     }
     if supported < order || order < wish {
-        refine(site.samples, places, order, ROUNDS);
+        refine(
+            site.samples,
+            places,
+            order,
+            if order < wish { ROUNDS } else { 1 },
+        );
     }
     let factor = (rate.hz() / LOW_HZ) as usize;
     if 2 * order < wish && factor > 1 && site.gap.len() > factor {

@@ -1,21 +1,21 @@
 //! What the network is told about the candidates in each cell of time and frequency.
 
-use super::candidates;
-use super::view::View;
+use super::candidates::{self, Trial};
 use crate::dsp::fft::{Complex32, energy};
-use crate::dsp::peak;
+use crate::dsp::resample;
 use crate::dsp::window::rise;
 use crate::inpaint::cells::Cells;
 use crate::inpaint::method::Effort;
+use crate::inpaint::view::View;
 
 /// Frames across a gap, the first and last of them centred on its edges.
 pub const FRAMES: usize = 5;
 
-/// The trial widens the gap on each side by half its length, but by no more than this.
-pub const LONGEST_MARGIN_MS: f32 = 10.0;
-
-/// A candidate whose peak is this many times that of the audio has gone wrong.
-const WILD_PEAK: f32 = 30.0;
+/// Where bands meet: about a critical band each up to 4 kHz, and half an octave above.
+const EDGES_HZ: [f32; 17] = [
+    100.0, 200.0, 300.0, 450.0, 600.0, 800.0, 1050.0, 1350.0, 1700.0, 2200.0, 2800.0, 3600.0,
+    5000.0, 7000.0, 10000.0, 14000.0, 20000.0,
+];
 
 /// The candidates for one gap, cut into cells.
 pub struct Evidence {
@@ -38,8 +38,8 @@ pub struct Column {
 /// Energies by band.
 type Levels = Vec<f32>;
 
-/// How the candidates fared in the margins before and after the gap, where the audio is known.
-struct Trial {
+/// The energies of a [`Trial`].
+struct TrialLevels {
     errors: Vec<[Levels; 2]>,
     audio: [Levels; 2],
 }
@@ -48,14 +48,12 @@ impl Evidence {
     /// Makes and examines the candidates for a view whose peak is about 1.
     pub fn gather(view: &View, effort: Effort) -> Self {
         let hop = view.gap.len().div_ceil(FRAMES - 1);
-        let mut cells = Cells::new(hop, view.hz);
+        let mut cells = Cells::new(hop, view.hz, &EDGES_HZ);
         let (fills, trial) = match effort {
-            Effort::Brief => (tamed(candidates::brief(view)), None),
+            Effort::Brief => (candidates::brief(view), None),
             Effort::Thorough => {
-                let margin = view.span(LONGEST_MARGIN_MS).min(view.gap.len() / 2);
-                let wider = view.widened(margin);
-                let [fills, trials] = candidates::thorough([view, &wider]).map(tamed);
-                (fills, Some(Trial::new(&wider, trials, margin, &mut cells)))
+                let (fills, trial) = candidates::thorough(view);
+                (fills, Some(TrialLevels::new(&trial, &mut cells)))
             }
         };
         let (start, end, step) = (view.gap.start as isize, view.gap.end as isize, hop as isize);
@@ -87,35 +85,22 @@ impl Evidence {
     }
 }
 
-fn tamed(mut fills: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
-    for fill in &mut fills {
-        if !(0.0..WILD_PEAK).contains(&peak(fill)) {
-            fill.fill(0.0);
-        }
-    }
-    fills
-}
-
-impl Trial {
-    fn new(wider: &View, fills: Vec<Vec<f32>>, margin: usize, cells: &mut Cells) -> Self {
-        let mut margins = |signal: &[f32]| {
-            [&signal[..margin], &signal[signal.len() - margin..]].map(|part| {
-                let taper = |index: usize| rise(index.min(margin - 1 - index), margin / 4 + 1);
-                let tapered: Vec<f32> = (0..margin)
-                    .map(|index| part[index] * taper(index))
-                    .collect();
-                cells.levels(&tapered, margin as isize / 2)
+impl TrialLevels {
+    fn new(trial: &Trial, cells: &mut Cells) -> Self {
+        let len = trial.audio[0].len();
+        let mut levels = |margins: &[Vec<f32>; 2]| {
+            margins.each_ref().map(|margin| {
+                let taper = |index: usize| rise(index.min(len - 1 - index), len / 4 + 1);
+                let tapered: Vec<f32> =
+                    (0..len).map(|index| margin[index] * taper(index)).collect();
+                let mut raised = vec![0.0; len * trial.factor];
+                resample::add_upsampled(&mut raised, &tapered, trial.factor);
+                cells.levels(&raised, raised.len() as isize / 2)
             })
         };
-        let errors = fills.into_iter().map(|mut fill| {
-            fill.iter_mut()
-                .zip(wider.fill())
-                .for_each(|(x, known)| *x -= known);
-            margins(&fill)
-        });
         Self {
-            errors: errors.collect(),
-            audio: margins(wider.fill()),
+            errors: trial.errors.iter().map(&mut levels).collect(),
+            audio: levels(&trial.audio),
         }
     }
 }
@@ -156,21 +141,27 @@ fn describe(
     cells: &Cells,
     spectra: &[Vec<Complex32>],
     context: &[Levels; 4],
-    trial: Option<&Trial>,
+    trial: Option<&TrialLevels>,
     along: f32,
 ) -> Vec<Vec<f32>> {
     let average =
         |bin: usize| spectra.iter().map(|s| s[bin]).sum::<Complex32>() / spectra.len() as f32;
     let consensus: Vec<Complex32> = (0..spectra[0].len()).map(average).collect();
-    let dissent = |spectrum: &Vec<Complex32>| {
-        let difference: Vec<_> = spectrum
+    let distances = |from: &[Complex32]| -> Vec<Levels> {
+        let difference = |spectrum: &Vec<Complex32>| {
+            spectrum
+                .iter()
+                .zip(from)
+                .map(|(a, b)| a - b)
+                .collect::<Vec<_>>()
+        };
+        spectra
             .iter()
-            .zip(&consensus)
-            .map(|(a, b)| a - b)
-            .collect();
-        cells.energies(&difference)
+            .map(|spectrum| cells.energies(&difference(spectrum)))
+            .collect()
     };
-    let dissents: Vec<Levels> = spectra.iter().map(dissent).collect();
+    let dissents = distances(&consensus);
+    let from_mix = trial.map(|_| distances(&spectra[spectra.len() - 1]));
     let total = |levels: &Levels| log(levels.iter().sum());
     let overall_dissent = centred(dissents.iter().map(total));
     let overall_error = trial.map(|t| centred(t.errors.iter().map(|[a, b]| total(a) + total(b))));
@@ -199,6 +190,8 @@ fn describe(
                 before.iter().zip(&after).map(|(a, b)| a + along * (b - a)),
             ));
             features.extend(overall_error.iter().flatten());
+            let from_mix = from_mix.iter().flatten();
+            features.extend(from_mix.map(|levels| bounded(log(levels[band]) - spread)));
             let misses = [before, after].into_iter().zip(&trial.audio);
             features
                 .extend(misses.map(|(errors, audio)| bounded(mean(&errors) - log(audio[band]))));

@@ -1,10 +1,10 @@
 //! Autoregressive candidates: the plain fill, and others that each drop one of its assumptions.
 
-use super::view::View;
 use crate::dsp::burg::{self, Model, Stretch, WEIGHT_SPAN};
 use crate::dsp::window::rise;
 use crate::dsp::{correlate, dot};
 use crate::inpaint::site::Scale;
+use crate::inpaint::view::View;
 
 /// The context on each side, and the distance at which it counts a quarter, in model spans.
 pub const CONTEXT_ORDERS: f32 = 3.0;

@@ -5,19 +5,14 @@
 //! network weighs them in each cell of time and frequency, by how they agree and by how well
 //! each rebuilt the known audio next to the gap.
 
-mod blend;
+pub mod blend;
 mod candidates;
-mod cycles;
 mod dense;
-mod evidence;
-#[cfg(test)]
-mod examples;
+pub mod evidence;
 mod linear;
-mod network;
 mod repeat;
 mod spectral;
 mod stereo;
-mod view;
 mod warp;
 
 use super::excerpt::{Cancel, Excerpt};
@@ -25,25 +20,29 @@ use super::mask::Mask;
 use super::method::Effort;
 use super::quick;
 use super::site::{self, Site};
-use crate::dsp::SampleRate;
+use super::view::View;
+use crate::dsp::{SampleRate, spans};
 use stereo::Rotation;
-use view::View;
 
 /// How far back earlier passages are sought, in milliseconds: two bars at 120 beats a minute.
 pub const PAST_MS: f32 = 4000.0;
 
+/// The longest gap that an autoregressive model bridges.
+pub const LONGEST_GAP_MS: f32 = 250.0;
+
 /// A thorough blend needs this much recorded audio on each side: the trial's margin, and some context.
-const THOROUGH_SIDE_MS: f32 = 2.0 * evidence::LONGEST_MARGIN_MS;
+const THOROUGH_SIDE_MS: f32 = 2.0 * candidates::LONGEST_MARGIN_MS;
 
 /// With less than this from the start of its gap to the next, it gains little over a brief one.
 const THOROUGH_ROOM_MS: f32 = 100.0;
 
+/// After more gaps than these within this long, little is left for its long models to learn from.
+const MOST_RECENT_GAPS: usize = 2;
+const RECENT_MS: f32 = 600.0;
+
 /// A blend needs this much audio before the gap, and a gap or piece of this length.
 const LEAST_PAST_MS: f32 = 5.0;
 const LEAST_GAP_MS: f32 = 1.5;
-
-/// A side with less than this share of the mid's power gets a brief effort.
-const FAINT_SIDE_SHARE: f32 = 0.05;
 
 /// Rebuilds the spans that `masks` want.
 pub fn fill(excerpt: &mut Excerpt, masks: &[Mask], most: Effort, cancel: &Cancel) {
@@ -57,15 +56,8 @@ pub fn fill(excerpt: &mut Excerpt, masks: &[Mask], most: Effort, cancel: &Cancel
     let mask = &masks[0];
     let [mut mid, mut side] =
         rotation.apply([0, 1].map(|index| &excerpt.tracks[index].samples[..]));
-    let is_faint = rotation.side_share < FAINT_SIDE_SHARE;
     fill_channel(&mut mid, mask, rate, most, cancel);
-    fill_channel(
-        &mut side,
-        mask,
-        rate,
-        if is_faint { Effort::Brief } else { most },
-        cancel,
-    );
+    fill_channel(&mut side, mask, rate, Effort::Brief, cancel);
     for span in &mask.lost[mask.index_of(&mask.wanted[0])..] {
         let fills = rotation.apply([&mid[span.clone()], &side[span.clone()]]);
         for (track, fill) in excerpt.tracks.iter_mut().zip(fills) {
@@ -90,14 +82,8 @@ fn improve(site: &mut Site, rate: SampleRate, most: Effort) {
         blend::improve(site, rate, effort);
     } else if site.gap.start < rate.samples(LEAST_PAST_MS) {
         // With no past, run time backwards: the networks know a missing future.
-        let window = site.window(rate.samples(blend::BRIEF_REACH_MS[0]));
-        let forwards = View {
-            samples: site.samples[window.clone()].to_vec(),
-            gap: site.gap.clone(),
-            reliable: site.reliable_in(window).collect(),
-            hz: rate.hz() as f32,
-        };
-        let mut backwards = forwards.reversed();
+        let reach = blend::BRIEF_REACH_MS.map(|ms| rate.samples(ms));
+        let mut backwards = View::of(site, reach, rate).reversed();
         if let Some(effort) = effort(&backwards.site(), rate, most) {
             blend::improve(&mut backwards.site(), rate, effort);
             site.samples[site.gap.clone()].copy_from_slice(backwards.reversed().fill());
@@ -105,7 +91,8 @@ fn improve(site: &mut Site, rate: SampleRate, most: Effort) {
     }
 }
 
-fn effort(site: &Site, rate: SampleRate, most: Effort) -> Option<Effort> {
+/// The effort that suits a gap, if it can be blended at all.
+pub fn effort(site: &Site, rate: SampleRate, most: Effort) -> Option<Effort> {
     let (gap, side) = (&site.gap, rate.samples(THOROUGH_SIDE_MS));
     if gap.start < rate.samples(LEAST_PAST_MS) || gap.len() < rate.samples(LEAST_GAP_MS) {
         return None;
@@ -121,7 +108,16 @@ fn effort(site: &Site, rate: SampleRate, most: Effort) -> Option<Effort> {
         .samples(THOROUGH_ROOM_MS)
         .saturating_sub(gap.len())
         .max(side);
+    let recent = gap.start.saturating_sub(rate.samples(RECENT_MS))..gap.start;
+    let earlier = spans::complement(
+        &site.reliable_in(recent.clone()).collect::<Vec<_>>(),
+        recent,
+    );
+    let earlier = earlier
+        .iter()
+        .filter(|gap| gap.len() >= rate.samples(LEAST_GAP_MS));
     let thorough = most == Effort::Thorough
+        && earlier.count() <= MOST_RECENT_GAPS
         && gap.start >= side
         && site.after() >= after
         && mostly_recorded(gap.start - side..gap.start)

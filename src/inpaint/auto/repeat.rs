@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::linear;
-use super::view::View;
 use crate::dsp::fft::{Complex32, RealFft, fast_size};
-use crate::dsp::{dot, resample, spans};
+use crate::dsp::{add_scaled, dot, resample, spans};
+use crate::inpaint::view::View;
 
 /// How many passages are mixed.
 const PASSAGES: usize = 8;
@@ -25,6 +25,7 @@ const RIDGE: f32 = 0.03;
 /// Finds passages by the cross-correlation of one long past with the audio around the gap.
 pub struct Search {
     fft: RealFft,
+    reach: usize,
     /// The view's samples with the highs raised: bass matches almost anywhere, and tells little.
     bright: Vec<f32>,
     spectrum: Vec<Complex32>,
@@ -33,27 +34,28 @@ pub struct Search {
 }
 
 impl Search {
-    /// Prepares searches in `view`.
-    pub fn new(view: &View, emphasis: f32) -> Self {
+    /// Prepares searches in `view` that match `reach_ms` on each side of a gap.
+    pub fn new(view: &View, emphasis: f32, reach_ms: f32) -> Self {
         let bright = brighten(&view.samples, emphasis);
         let mut fft = RealFft::new(fast_size(bright.len()));
         let spectrum = transform(&mut fft, bright.clone());
-        let sums = bright.iter().scan(0.0, |sum, &sample| {
-            *sum += f64::from(sample).powi(2);
-            Some(*sum)
-        });
-        let energy = std::iter::once(0.0).chain(sums).collect();
+        let (mut energy, mut sum) = (vec![0.0; bright.len() + 1], 0.0);
+        for (energy, &sample) in energy[1..].iter_mut().zip(&bright) {
+            sum += f64::from(sample).powi(2);
+            *energy = sum;
+        }
         Self {
             fft,
+            reach: view.span(reach_ms),
             bright,
             spectrum,
             energy,
         }
     }
 
-    /// How far back the passages lie that best match `reach_ms` on each side, best first.
-    pub fn lags(&mut self, view: &View, reach_ms: f32) -> Vec<f64> {
-        let sides = sides(view, view.span(reach_ms));
+    /// How far back the passages lie that best match the sides of the gap, best first.
+    pub fn lags(&mut self, view: &View) -> Vec<f64> {
+        let sides = sides(view, self.reach);
         let mut template = vec![0.0; self.bright.len()];
         for side in sides.clone() {
             template[side.clone()].copy_from_slice(&self.bright[side]);
@@ -74,20 +76,17 @@ impl Search {
         };
         // Near silence must not win by being scaled up.
         let floor = 0.05 * energy(0) + f64::MIN_POSITIVE;
-        for (lag, score) in scores.iter_mut().enumerate() {
-            *score /= (energy(lag) + floor).sqrt() as f32;
-        }
-        let peaks = scores.windows(3).zip(1..).skip(view.gap.len());
-        let mut peaks: Vec<(f32, f64)> = peaks
-            .filter(|(s, _)| s[1] > s[0].max(0.0) && s[1] >= s[2])
-            .map(|(s, lag)| {
+        let mut peaks: Vec<(f32, f64)> = Vec::new();
+        for (s, lag) in scores.windows(3).zip(1..).skip(view.gap.len()) {
+            if (s[1] > s[0].max(0.0)) & (s[1] >= s[2]) {
                 let vertex = (s[2] - s[0]) / (2.0 * ((s[1] - s[0]) + (s[1] - s[2])));
-                (
-                    s[1] + 0.25 * (s[2] - s[0]) * vertex,
-                    f64::from(lag) + f64::from(vertex),
-                )
-            })
-            .collect();
+                let height = s[1] + 0.25 * (s[2] - s[0]) * vertex;
+                peaks.push((
+                    height / ((energy(lag) + floor) as f32).sqrt(),
+                    lag as f64 + f64::from(vertex),
+                ));
+            }
+        }
         let better = |a: &(f32, f64), b: &(f32, f64)| b.0.total_cmp(&a.0);
         if peaks.len() > SHORTLIST {
             peaks.select_nth_unstable_by(SHORTLIST, better);
@@ -97,9 +96,7 @@ impl Search {
         let (mut lags, distinct) = (Vec::<f64>::new(), view.span(DISTINCT_MS) as f64);
         for (_, lag) in peaks {
             let source = view.gap.start - lag as usize..view.gap.end - lag as usize;
-            let recorded: usize = spans::within(&view.reliable, source)
-                .map(|span| span.len())
-                .sum();
+            let recorded = spans::count_within(&view.reliable, source);
             if 10 * recorded >= 9 * view.gap.len()
                 && lags.iter().all(|other| (other - lag).abs() > distinct)
             {
@@ -135,7 +132,7 @@ fn sides(view: &View, reach: usize) -> [Range<usize>; 2] {
 
 /// The mix of the passages at `lags` that best matches `reach_ms` on each side, plus a prediction
 /// of what it leaves unexplained.
-pub fn copied(view: &View, lags: &[f64], reach_ms: f32, emphasis: f32) -> Vec<f32> {
+pub fn copied(view: &View, lags: &[f64], (emphasis, reach_ms): (f32, f32)) -> Vec<f32> {
     let mut near = view.near(linear::CONTEXT_ORDERS * REMAINDER_ORDER_MS);
     let start = view.gap.start - near.gap.start;
     let passage =
@@ -154,14 +151,9 @@ pub fn copied(view: &View, lags: &[f64], reach_ms: f32, emphasis: f32) -> Vec<f3
     );
     let mut mix = vec![0.0; near.samples.len()];
     for (passage, gain) in passages.iter().zip(gains) {
-        mix.iter_mut()
-            .zip(passage)
-            .for_each(|(sum, sample)| *sum += gain * sample);
+        add_scaled(&mut mix, gain, passage);
     }
-    near.samples
-        .iter_mut()
-        .zip(&mix)
-        .for_each(|(sample, mix)| *sample -= mix);
+    add_scaled(&mut near.samples, -1.0, &mix);
     let remainder = linear::predicted(&near, REMAINDER_ORDER_MS);
     remainder
         .iter()

@@ -1,11 +1,11 @@
 //! Candidates that sharpen an estimate in time and frequency.
 
-use super::view::View;
 use crate::dsp::dot;
 use crate::dsp::fft::{Complex32, fast_size};
 use crate::dsp::gabor::{Gabor, OVERLAP};
 use crate::dsp::hermitian::scale;
-use crate::inpaint::spain::Refiner;
+use crate::inpaint::spain;
+use crate::inpaint::view::View;
 
 /// How much of the neighbouring frames' power a variance takes in.
 const SMOOTHING: f32 = 0.1;
@@ -13,8 +13,8 @@ const SMOOTHING: f32 = 0.1;
 /// The least variance, as a share of the mean: -50 dB.
 const LEAST_VARIANCE: f32 = 1e-5;
 
-/// Conjugate gradient steps. Sixty gain under 0.05 dB.
-const STEPS: usize = 14;
+/// Conjugate gradient steps. Sixty gain under 0.1 dB.
+const STEPS: usize = 10;
 
 /// The most likely fill if each coefficient under windows of `window_ms` is Gaussian, with the
 /// variance that the estimate shows there.
@@ -73,9 +73,9 @@ pub fn sharpened(view: &View, window_ms: f32) -> Vec<f32> {
 }
 
 /// A-SPAIN-LEARNED, started from the view's estimate.
-pub fn sparse(view: &View, refiner: &mut Refiner) -> Vec<f32> {
+pub fn sparse(view: &View) -> Vec<f32> {
     let mut samples = view.samples.clone();
-    refiner.refine(&mut samples, view.gap.clone());
+    spain::refine(&mut samples, &view.reliable, view.gap.clone(), view.hz);
     samples[view.gap.clone()].to_vec()
 }
 

@@ -1,5 +1,5 @@
-//! Two channels that lose the same samples are filled as mid and side. That keeps the image
-//! steady, parts the sources better, and a faint side needs little work.
+//! Two channels that are nearly alike, and lose the same samples, are filled as mid and side. That
+//! keeps the image steady, and the faint side needs little work.
 
 use crate::dsp::{dot, vectorised};
 use crate::inpaint::excerpt::Excerpt;
@@ -8,15 +8,13 @@ use crate::inpaint::mask::Mask;
 /// The audio on each side of the gaps that the rotation is measured on.
 const REACH_MS: f32 = 300.0;
 
-/// Less correlated channels may be separate tracks, which must not leak into each other.
-const LEAST_CORRELATION: f32 = 0.6;
+/// Less correlated channels are rebuilt better apart.
+const LEAST_CORRELATION: f32 = 0.9;
 
 /// A rotation of two channels into their principal components.
 pub struct Rotation {
     sin: f32,
     cos: f32,
-    /// The power of the second component, as a share of the first's.
-    pub side_share: f32,
 }
 
 impl Rotation {
@@ -37,12 +35,7 @@ impl Rotation {
             || (dot(left, left), dot(right, right), dot(left, right)),
         );
         let (sin, cos) = ((2.0 * both).atan2(a - b) / 2.0).sin_cos();
-        let spread = (a - b).hypot(2.0 * both);
-        (both.abs() > LEAST_CORRELATION * a.sqrt() * b.sqrt()).then(|| Self {
-            sin,
-            cos,
-            side_share: (a + b - spread) / (a + b + spread),
-        })
+        (both.abs() > LEAST_CORRELATION * a.sqrt() * b.sqrt()).then(|| Self { sin, cos })
     }
 
     /// From left and right to mid and side, and back again.

@@ -1,11 +1,11 @@
 //! Candidates for moving pitch. Time is warped until the pitch stands still, the gap is filled
 //! there, and the fill is warped back.
 
-use super::view::View;
 use crate::dsp::burg::Model;
 use crate::dsp::window::rise;
 use crate::dsp::{dot, predict, resample};
 use crate::inpaint::site::Scale;
+use crate::inpaint::view::View;
 
 /// The model spans a low voice's period, and learns from about two more on each side.
 const ORDER_MS: f32 = 13.0;

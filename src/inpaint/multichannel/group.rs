@@ -2,8 +2,9 @@
 
 use super::relation::Relations;
 use crate::inpaint::excerpt::{Alignment, Cancel, Excerpt, Track};
-use crate::inpaint::method::Multichannel;
-use crate::inpaint::{spatial, tensor};
+use crate::inpaint::mask::Mask;
+use crate::inpaint::method::{Effort, Multichannel};
+use crate::inpaint::{auto, spatial, tensor};
 
 /// A group keeps its models while its delays stay within this of the newest measure.
 const DELAY_TOLERANCE_MS: f32 = 2.0;
@@ -31,7 +32,13 @@ pub struct Partner {
 
 impl Group {
     /// Rebuilds the wanted spans of all its channels.
-    pub fn complete(&mut self, excerpt: &mut Excerpt, method: Multichannel, cancel: &Cancel) {
+    pub fn complete(
+        &mut self,
+        excerpt: &mut Excerpt,
+        method: Multichannel,
+        effort: Effort,
+        cancel: &Cancel,
+    ) {
         let tracks = self.channels.iter();
         let mut own = Excerpt {
             tracks: tracks
@@ -41,6 +48,9 @@ impl Group {
         };
         match method {
             Multichannel::Spatial => {
+                if own.tracks.len() == 2 && effort == Effort::Thorough {
+                    start_alone(&mut own, cancel);
+                }
                 spatial::complete(&mut own, &self.alignments, &mut self.spatial, cancel)
             }
             Multichannel::Tensor(kind) => {
@@ -62,6 +72,25 @@ impl Group {
             usual_level: own.level,
         }
     }
+}
+
+/// Fills short gaps from their own channels. A pair shares less than an array does, and its model
+/// finds more of a channel's own sound if it starts from that.
+fn start_alone(excerpt: &mut Excerpt, cancel: &Cancel) {
+    let longest = excerpt.rate.samples(auto::LONGEST_GAP_MS);
+    let short = |track: &Track| {
+        let mut mask = Mask::of(track).without_old_gaps(excerpt.rate);
+        mask.wanted.retain(|span| {
+            span.len() <= longest
+                && mask
+                    .lost
+                    .binary_search_by_key(&span.end, |lost| lost.end)
+                    .is_ok()
+        });
+        mask
+    };
+    let masks: Vec<_> = excerpt.tracks.iter().map(short).collect();
+    auto::fill(excerpt, &masks, Effort::Thorough, cancel);
 }
 
 /// Brings `groups` of up to `size` channels up to date. One that stays the same keeps its models.

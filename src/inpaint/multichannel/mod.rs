@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use super::excerpt::{Cancel, Excerpt};
 use super::mask::Mask;
-use super::method::Multichannel;
+use super::method::{Effort, Multichannel};
 use crate::dsp::spans;
 use group::Group;
 pub use group::Partner;
@@ -56,13 +56,14 @@ pub fn fill(
     excerpt: &mut Excerpt,
     masks: &[Mask],
     method: Multichannel,
+    effort: Effort,
     state: &mut State,
     cancel: &Cancel,
 ) -> Vec<Vec<Rebuilt>> {
     let mut rebuilt = state.supported(excerpt, masks);
     for group in &mut state.groups {
         if (group.channels.iter()).any(|&channel| !rebuilt[channel].is_empty()) {
-            group.complete(excerpt, method, cancel);
+            group.complete(excerpt, method, effort, cancel);
         }
     }
     state.suspect_until.resize(masks.len(), i64::MIN);

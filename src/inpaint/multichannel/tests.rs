@@ -56,7 +56,14 @@ fn first_lost(channels: &[&[f32]]) -> Excerpt {
 fn completed(mut excerpt: Excerpt) -> Excerpt {
     let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
     let (state, cancel) = (&mut State::default(), &Cancel::default());
-    fill(&mut excerpt, &masks, Multichannel::Spatial, state, cancel);
+    fill(
+        &mut excerpt,
+        &masks,
+        Multichannel::Spatial,
+        Effort::Brief,
+        state,
+        cancel,
+    );
     excerpt
 }
 

@@ -8,10 +8,10 @@ use crate::dsp::planar::{Lanes, Planar};
 use crate::inpaint::excerpt::Cancel;
 
 /// Rounds of Algorithm 5. More fit the training audio better, but not the gap.
-const ROUNDS: usize = 8;
+const ROUNDS: usize = 6;
 
 /// Primal-dual steps in each round's convex problem, which needs no exact solution.
-const PRIMAL_DUAL_STEPS: usize = 16;
+const PRIMAL_DUAL_STEPS: usize = 12;
 
 /// The paper's ρ at the start: the largest entry of one round's Hermitian matrix.
 const FIRST_LEVEL: f32 = 1.0;

@@ -43,8 +43,8 @@ const COLD: Schedule = Schedule {
 const WARM: Schedule = Schedule {
     first: 30.0,
     last: 150.0,
-    iterations: 30,
-    averaged: 24,
+    iterations: 18,
+    averaged: 14,
 };
 
 /// Rebuilds the wanted spans of one track.
@@ -60,7 +60,7 @@ pub fn fill(samples: &mut [f32], mask: &Mask, rate: SampleRate, variant: Spain, 
                 cancel,
             )
         };
-        let mut basis = variant.learned.then(learned).flatten();
+        let basis = variant.learned.then(learned).flatten();
         // Earlier groups hold their estimates by now.
         let solved = &mask.wanted[..mask.wanted.partition_point(|span| span.end <= extent.start)];
         let problem = Problem {
@@ -68,44 +68,27 @@ pub fn fill(samples: &mut [f32], mask: &Mask, rate: SampleRate, variant: Spain, 
             lost: &spans::difference(&mask.lost, solved),
             hop,
         };
-        problem.solve(samples, basis.as_mut(), variant.synthesis, COLD, cancel);
+        problem.solve(samples, basis, variant.synthesis, COLD, cancel);
     }
 }
 
-/// A-SPAIN-LEARNED, started from an estimate. One basis serves gaps in the same place.
-pub struct Refiner {
-    hop: usize,
-    basis: Option<Basis>,
-}
-
-impl Refiner {
-    /// Learns from the `reliable` audio around `gap`, which has `hz` samples a second.
-    pub fn new(samples: &[f32], reliable: &[Range<usize>], gap: &Range<usize>, hz: f32) -> Self {
-        let [hop, reach] = [HOP_MS, PAST_MS].map(|ms| (ms * hz / 1000.0) as usize);
-        let hop = fast_size(hop);
-        let starts = training_starts(reliable, gap, hop, reach);
-        Self {
-            hop,
-            basis: learn(samples, &starts, hop, &Cancel::default()),
-        }
+/// Runs A-SPAIN-LEARNED from the estimate that `gap` holds, in audio of `hz` samples a second.
+pub fn refine(samples: &mut [f32], reliable: &[Range<usize>], gap: Range<usize>, hz: f32) {
+    let [hop, reach] = [HOP_MS, PAST_MS].map(|ms| (ms * hz / 1000.0) as usize);
+    let (hop, cancel) = (fast_size(hop), &Cancel::default());
+    let basis = learn(
+        samples,
+        &training_starts(reliable, &gap, hop, reach),
+        hop,
+        cancel,
+    );
+    let gaps = &[gap];
+    Problem {
+        gaps,
+        lost: gaps,
+        hop,
     }
-
-    /// Improves the estimate that `gap` holds.
-    pub fn refine(&mut self, samples: &mut [f32], gap: Range<usize>) {
-        let gaps = &[gap];
-        let problem = Problem {
-            gaps,
-            lost: gaps,
-            hop: self.hop,
-        };
-        problem.solve(
-            samples,
-            self.basis.as_mut(),
-            false,
-            WARM,
-            &Cancel::default(),
-        );
-    }
+    .solve(samples, basis, false, WARM, cancel);
 }
 
 /// Gaps that share columns, among all the spans that have no value.
@@ -119,7 +102,7 @@ impl Problem<'_> {
     fn solve(
         &self,
         samples: &mut [f32],
-        basis: Option<&mut Basis>,
+        basis: Option<Basis>,
         synthesis: bool,
         schedule: Schedule,
         cancel: &Cancel,

@@ -25,12 +25,12 @@ pub struct Schedule {
 }
 
 /// The Gabor frame, deformed if a basis was learned.
-pub struct Dictionary<'a> {
+pub struct Dictionary {
     pub gabor: Gabor,
-    pub basis: Option<&'a mut Basis>,
+    pub basis: Option<Basis>,
 }
 
-impl Dictionary<'_> {
+impl Dictionary {
     #[inline(always)]
     fn analyse(&mut self, signal: &[f32], columns: &mut [Complex32]) {
         self.gabor.analyse(signal, columns);
@@ -59,17 +59,17 @@ enum Residual {
 }
 
 /// One inpainting problem with its buffers.
-pub struct Solver<'a> {
-    dictionary: Dictionary<'a>,
+pub struct Solver {
+    dictionary: Dictionary,
     residual: Residual,
     columns: Vec<Complex32>,
     powers: Vec<f32>,
     synthesised: Vec<f32>,
 }
 
-impl<'a> Solver<'a> {
+impl Solver {
     /// A solver for the synthesis model, or else the analysis model.
-    pub fn new(dictionary: Dictionary<'a>, synthesis: bool) -> Self {
+    pub fn new(dictionary: Dictionary, synthesis: bool) -> Self {
         let columns = vec![Complex32::ZERO; dictionary.gabor.coefficients()];
         let synthesised = vec![0.0; dictionary.gabor.samples()];
         Self {

@@ -143,7 +143,8 @@ fn refining_improves_a_rough_estimate() {
     let mut track = Track::with_gaps(clean.clone(), [gap.clone()]);
     gap.clone().for_each(|n| track.samples[n] = 0.7 * clean[n]);
     let before = sdr_db(&clean, &track);
-    Refiner::new(&track.samples, &track.reliable(), &gap, 16_000.0).refine(&mut track.samples, gap);
+    let reliable = track.reliable();
+    refine(&mut track.samples, &reliable, gap, 16_000.0);
     let after = sdr_db(&clean, &track);
     assert!(after > before + 6.0, "{before} dB became {after} dB");
 }

@@ -37,6 +37,8 @@ const LONG_GAP_MS: f32 = 40.0;
 const ROUNDS: usize = 3;
 /// Frames to each side of those with wanted samples that take part in the solve.
 const CONTEXT_FRAMES: i64 = 2;
+/// Frames that a new model learns from, if there are so many.
+const LEARNED_FRAMES: i64 = 16;
 /// How far a frame is trusted while its gaps still hold zeros.
 const FIRST_ROUND_TRUST: f32 = 0.1;
 
@@ -54,6 +56,8 @@ struct Layout {
     past: Range<i64>,
     /// Those that take part in the solve.
     present: Range<i64>,
+    /// Those after it that stand in for a past that is too short to learn from.
+    future: Range<i64>,
 }
 
 /// Rebuilds the wanted spans of an excerpt whose channels are all related.
@@ -69,12 +73,16 @@ pub fn complete(
     let size = frame_size(excerpt, model.as_ref());
     let hop = size as i64 / 2;
     model.take_if(|model| model.frame_size() != size);
-    let Layout { past, present } = layout(excerpt, members, model.as_ref(), &wanted, hop);
+    let Layout {
+        past,
+        present,
+        future,
+    } = layout(excerpt, members, model.as_ref(), &wanted, hop);
     let stft = &mut Stft::new(window::sine(size));
-    let stretch = past.start * hop - excerpt.origin..(present.end + 1) * hop - excerpt.origin;
+    let stretch = past.start * hop - excerpt.origin..(future.end + 1) * hop - excerpt.origin;
     let mut signal = Signal::new(excerpt, members, stretch, wanted);
     let start = |frame: i64| ((frame - past.start) * hop) as usize;
-    let settled: Vec<_> = (past.clone().map(start))
+    let settled: Vec<_> = (past.clone().chain(future.rev()).map(start))
         .filter(|&start| !signal.has_lost(start..start + size))
         .map(|start| signal.frame(stft, start))
         .collect();
@@ -157,9 +165,11 @@ fn layout(
         .clamp(needed.start - CONTEXT_FRAMES, needed.start);
     let end = centred.end.clamp(needed.end, needed.end + CONTEXT_FRAMES);
     let unseen = model.map_or(i64::MIN, |model| model.next_frame);
+    let lacking = model.map_or((LEARNED_FRAMES - (start - centred.start)).max(0), |_| 0);
     Layout {
         past: unseen.max(centred.start).min(start)..start,
         present: start..end,
+        future: end..(centred.end - 1).clamp(end, end + lacking),
     }
 }
 

@@ -11,13 +11,13 @@ const MINOR_WEIGHT: f32 = 0.03;
 
 /// The first threshold, in singular values of unit white noise. It starts above almost all of the
 /// audio's, so that the strongest directions are completed first.
-const FIRST_THRESHOLD: f32 = 8.0;
+const FIRST_THRESHOLD: f32 = 4.0;
 
 /// What each iteration multiplies the threshold by, which is to divide the penalty ρ by it.
-const THRESHOLD_DECAY: f32 = 0.75;
+const THRESHOLD_DECAY: f32 = 0.56;
 
 /// Enough to lower the threshold to 30 dB below the audio.
-const ITERATIONS: usize = 20;
+const ITERATIONS: usize = 8;
 
 /// One unfolding's share of the problem.
 struct Unfolding {

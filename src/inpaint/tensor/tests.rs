@@ -4,7 +4,7 @@ use super::data::Run;
 use super::*;
 use crate::dsp::{SampleRate, spans};
 use crate::inpaint::mask::Mask;
-use crate::inpaint::method::Multichannel;
+use crate::inpaint::method::{Effort, Multichannel};
 use crate::inpaint::{Track, multichannel};
 
 const METHODS: [Completion; 4] = [
@@ -112,6 +112,7 @@ fn fill(excerpt: &mut Excerpt, kind: Completion, state: &mut multichannel::State
         excerpt,
         &masks,
         Multichannel::Tensor(kind),
+        Effort::Brief,
         state,
         &Cancel::default(),
     );

@@ -1,9 +1,9 @@
 //! Rebuilt samples, and how they are faded with the input and with each other.
 
-use std::f32::consts::PI;
 use std::ops::Range;
 
 use crate::dsp::spans;
+use crate::dsp::window::rise;
 use crate::inpaint::Provenance;
 use crate::stream::{Position, Source};
 
@@ -24,11 +24,14 @@ impl Fade {
     /// The repair's share of the output at `position`, in 255ths.
     pub fn weight(&self, position: Position) -> u8 {
         let share = if position < self.gap.start {
-            rise(position - self.reach().start, self.lead)
+            rise((position - self.reach().start) as usize, self.lead as usize)
         } else if position < self.gap.end {
             return u8::MAX;
         } else {
-            rise(self.reach().end - position - 1, self.tail)
+            rise(
+                (self.reach().end - position - 1) as usize,
+                self.tail as usize,
+            )
         };
         ((255.0 * share).round() as u8).max(1)
     }
@@ -86,7 +89,7 @@ impl Fill {
     /// Makes it begin like `earlier` and fade to its own samples over that length.
     pub fn take_over(&mut self, earlier: &[f32]) {
         for ((index, sample), &from) in (0..).zip(&mut self.samples).zip(earlier) {
-            *sample = from + rise(index, earlier.len() as i64) * (*sample - from);
+            *sample = from + rise(index, earlier.len()) * (*sample - from);
         }
     }
 
@@ -95,20 +98,11 @@ impl Fill {
         for (index, weight) in
             (self.start - span.start..span.end - span.start).zip(&mut self.weights)
         {
-            let share = if index < 0 {
-                0.0
-            } else {
-                rise(index, span.end - span.start)
-            };
+            let share = usize::try_from(index)
+                .map_or(0.0, |index| rise(index, (span.end - span.start) as usize));
             *weight = (f32::from(*weight) * share) as u8;
         }
     }
-}
-
-/// Step `index` of a raised cosine that takes `len` samples between 0 and 1. The gains of the two
-/// sides add up to one, which keeps the level of signals that are nearly the same.
-fn rise(index: i64, len: i64) -> f32 {
-    0.5 - 0.5 * (PI * (index + 1) as f32 / (len + 1) as f32).cos()
 }
 
 /// The output for one sample of input and of a fill.

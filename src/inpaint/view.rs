@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::dsp::{resample, spans};
-use crate::inpaint::site::Site;
+use super::site::Site;
+use crate::dsp::{SampleRate, resample, spans};
 
 /// A gap that holds an estimate, in audio that is known or estimated throughout.
 #[derive(Clone)]
@@ -19,6 +19,18 @@ pub struct View {
 }
 
 impl View {
+    /// A copy of a site, with at most so many samples `before` and `after` its gap.
+    pub fn of(site: &Site, [before, after]: [usize; 2], rate: SampleRate) -> Self {
+        let window = site.window(before).start..site.window(after).end;
+        let shift = |span: Range<usize>| span.start - window.start..span.end - window.start;
+        Self {
+            samples: site.samples[window.clone()].to_vec(),
+            gap: shift(site.gap.clone()),
+            reliable: site.reliable_in(window.clone()).map(shift).collect(),
+            hz: rate.hz() as f32,
+        }
+    }
+
     /// The number of samples nearest to a duration.
     pub fn span(&self, ms: f32) -> usize {
         (ms * self.hz / 1000.0).round() as usize
