@@ -164,10 +164,11 @@ impl FileRepair<'_> {
 
         let passes = 1 + usize::from(arguments.fix_timing);
         let advance = |share, pass| job.advance(share, index * passes + pass, count * passes);
+        let mut references = self.recordings.align(job.item, &samples)?;
         let found = match arguments.fix_timing {
             true => {
                 let only = (!arguments.detect).then_some(&markers[..]);
-                timing::find(&samples, only, &|share| advance(share, 0))?
+                timing::find(&samples, &references, only, &|share| advance(share, 0))?
             }
             false => Vec::new(),
         };
@@ -184,7 +185,9 @@ impl FileRepair<'_> {
         let mut writer = writer.with_context(|| cannot_write(path))?;
         let collector = Arc::new(Collector::new(spec.rate, job.illustrated));
         let mut overview = job.illustrated.then(|| Overview::new(spec.channels));
-        let references = self.recordings.align(job.item, &edited)?;
+        if !cuts.is_empty() {
+            references = self.recordings.align(job.item, &edited)?;
+        }
         let pass = Pass {
             samples: &edited,
             references: references.clone(),

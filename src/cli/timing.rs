@@ -8,7 +8,8 @@ use lacuna::dsp::spans;
 use lacuna::files::audio::{Cuts, Insertion, Samples};
 use lacuna::files::marks::{Action, Marker};
 use lacuna::stream::{
-    self, Channels, Format, Gap, GapLog, Intent, Kind, Mark, Position, Repair, Retiming, Settings,
+    self, Channels, Format, Gap, GapLog, Intent, Kind, Mark, Position, References, Repair,
+    Retiming, Settings,
 };
 
 use super::render::Pass;
@@ -28,6 +29,7 @@ pub struct Retimed {
 /// just where one of those marks points.
 pub fn find(
     samples: &Samples,
+    references: &References,
     only: Option<&[Marker]>,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Vec<Retiming>> {
@@ -41,7 +43,7 @@ pub fn find(
             ..Settings::default()
         },
         marks: Vec::new(),
-        references: Default::default(),
+        references: References::default(),
         observer: log.clone(),
         overview: None,
         progress,
@@ -49,7 +51,7 @@ pub fn find(
     pass.find()?;
     let gaps: Vec<_> = log.repairs().iter().map(|found| found.gap).collect();
     let format = Format::whole(samples.spec().rate, samples.spec().channels)?;
-    let mut found = stream::retimings(samples, format, &gaps)?;
+    let mut found = references.retimings(&gaps, stream::retimings(samples, format, &gaps)?);
     if let Some(markers) = only {
         let marked = spans::union(
             markers

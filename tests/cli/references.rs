@@ -82,3 +82,27 @@ fn tracks_mend_each_other() {
         assert!(errors.fold(0.0, f32::max) < 0.01, "{name}");
     }
 }
+
+#[test]
+fn a_reference_gives_a_splice_its_length_but_its_own_jump_changes_nothing() {
+    let sandbox = Sandbox::new();
+    let tone = |index: usize| 0.4 * (0.05 * index as f64).sin();
+    let sound = Vec::from_iter(
+        noise(1)
+            .iter()
+            .enumerate()
+            .map(|(index, frame)| frame.map(|x| 0.1 * x + tone(index))),
+    );
+    let spliced = [&sound[..3 * RATE + 30], &sound[3 * RATE + 1223..]].concat();
+    sandbox.write("whole.wav", Pcm::INT_16.wav(&sound));
+    sandbox.write("spliced.wav", Pcm::INT_16.wav(&spliced));
+    for (take, reference) in [("spliced", "whole"), ("whole", "spliced")] {
+        sandbox.run(&format!(
+            "repair {take}.wav -o out.wav --force --fix-timing --reference {reference}.wav"
+        ));
+        assert!(
+            sandbox.audio("out.wav") == sandbox.audio("whole.wav"),
+            "{take}"
+        );
+    }
+}

@@ -9,6 +9,7 @@ mod evidence;
 mod floor;
 mod follow;
 mod lend;
+mod retime;
 mod seam;
 mod sinc;
 mod source;
