@@ -29,6 +29,12 @@ impl<'a> Recordings<'a> {
         if common.together && plan.items.len() < 2 {
             bail!(WrongOptions("--together needs two or more inputs".into()));
         }
+        if common.together && plan.items.len() > Format::MAX_CHANNELS {
+            let (most, count) = (Format::MAX_CHANNELS, plan.items.len());
+            bail!(WrongOptions(format!(
+                "--together takes up to {most} tracks of one take, but there are {count}"
+            )));
+        }
         if common.reference.iter().any(|path| is_standard_stream(path)) {
             bail!(WrongOptions(
                 "a reference must be a file, and cannot be -".into()

@@ -1,6 +1,6 @@
 //! What a report says about where fills came from.
 
-use super::row::Row;
+use super::row::{Fate, Row};
 use super::{Findings, ReferenceFile};
 use crate::files::marks::clock;
 use crate::files::name_of;
@@ -9,14 +9,27 @@ use crate::stream::{Alignment, Outcome, References, Source};
 impl Findings {
     /// Names the `references`, in their order, and says for each whether and how it matched.
     pub fn add_references(&mut self, files: Vec<ReferenceFile>, references: &References) {
-        for (second, alignment) in files.iter().zip(references.alignments()) {
+        let is_filled = |row: &Row| matches!(row.fate(), Fate::Repaired | Fate::Faded);
+        for (number, (second, alignment)) in files.iter().zip(references.alignments()).enumerate() {
+            let is_idle = self.rows.iter().any(is_filled)
+                && !self
+                    .rows
+                    .iter()
+                    .any(|row| row.repair.source == Source::Reference(number));
+            let idle = if is_idle {
+                "; no gap was filled from it"
+            } else {
+                ""
+            };
             let name = name_of(&second.path);
             match alignment {
                 None => self.notices.push(format!(
                     "{name} does not match this recording, and was not used"
                 )),
                 Some(found) if second.is_track && found.offset_seconds == 0.0 => {}
-                Some(found) => self.notices.push(format!("{name} {}", summary(found))),
+                Some(found) => self
+                    .notices
+                    .push(format!("{name} {}{idle}", summary(found))),
             }
         }
         (self.reference_files, self.references) = (files, references.clone());

@@ -122,6 +122,10 @@ impl Planner {
             else {
                 break;
             };
+            let until = match self.timing.sees_all {
+                true => self.references.first_piece(from..until),
+                false => until,
+            };
             let is_whole = until == fade.gap.end;
             let reach = if is_whole {
                 fade.reach().end

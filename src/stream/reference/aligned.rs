@@ -18,11 +18,11 @@ const CROSSINGS: usize = 32;
 const ON_SAMPLE: f64 = 1e-3;
 /// The reference counts as lost so near to a jump, so that a fill across it has no click.
 const JUMP_MARGIN_MS: f32 = 1.0;
-/// The best of so many hits next to a jump stands for its side.
-const NEAREST_HITS: usize = 3;
-/// Another source's delay can differ by so many ticks, 20 ms. That is no jump, and the
+/// The best of these hits, counted from a jump, stands for its side. The nearest may straddle it.
+const SIDE_HITS: Range<usize> = 1..6;
+/// Another source's delay can differ by so many ticks, 8 ms. That is no jump, and the
 /// multichannel methods deal with it.
-const OTHER_SOURCE: f64 = 0.02 * TICKS_A_SECOND;
+const OTHER_SOURCE: f64 = 0.008 * TICKS_A_SECOND;
 
 #[derive(Clone)]
 pub struct Aligned {
@@ -256,7 +256,7 @@ impl Reading {
 }
 
 fn strongest<'a>(hits: impl Iterator<Item = &'a Hit>) -> Hit {
-    let nearest = hits.take(NEAREST_HITS).copied();
+    let nearest = hits.take(SIDE_HITS.end).skip(SIDE_HITS.start).copied();
     nearest
         .max_by(|a, b| a.height.total_cmp(&b.height))
         .unwrap_or_default()

@@ -19,7 +19,9 @@ const SOUND: f32 = 0.05;
 /// Against the level that the reference predicts: what is lost, -20 dB, and what is dipped, -3 dB.
 const LOST: f32 = 0.1;
 const DIPPED: f32 = 0.7;
-/// Against the take's noise: what is below it, -10 dB.
+/// The take's noise is the level that it stays below for this share of the reference's pauses.
+const FLOOR_QUANTILE: f32 = 0.25;
+/// Against that noise: what is below it, -10 dB.
 const BELOW_FLOOR: f32 = 0.3;
 /// A reference is faithful if it predicts this share of the loud frames to within 6 dB.
 const FAITHFUL: f32 = 0.9;
@@ -90,7 +92,7 @@ fn judge(frames: &[Levels]) -> Vec<Range<usize>> {
             .filter(|frame| frame.other <= quiet)
             .map(|frame| frame.own)
             .collect(),
-        0.5,
+        FLOOR_QUANTILE,
     );
     let ratios: Vec<f32> = (heard()
         .filter(|frame| frame.other > LOUD * peaks && frame.own > BELOW_FLOOR * floor))

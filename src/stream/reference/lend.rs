@@ -65,7 +65,8 @@ impl References {
             }
             let provenance = |(gap, twin): (&Range<usize>, Option<usize>)| {
                 let left = rest.partition_point(|span| span.start < gap.start);
-                let made = made.get(left).filter(|_| twin.is_none());
+                let is_mostly_copied = 2 * spans::count_within(&rest, gap.clone()) < gap.len();
+                let made = made.get(left).filter(|_| !is_mostly_copied);
                 made.cloned().unwrap_or(Provenance {
                     method: options.method,
                     sources: Vec::from_iter(twin.map(|track| own + track)),

@@ -5,6 +5,7 @@
 
 mod align;
 mod aligned;
+mod cover;
 mod evidence;
 mod floor;
 mod follow;

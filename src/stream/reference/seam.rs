@@ -17,7 +17,8 @@ const FILTER_MS: f32 = 4.0;
 const LAG_ERROR_MS: f32 = 1.0;
 /// Takes out most of the bass, which says little about time.
 const EMPHASIS: f32 = 0.9;
-const RIDGE: f64 = 1e-5;
+/// Keeps the filter small in the bands that one block happens to lack.
+const RIDGE: f64 = 1e-2;
 /// No jump is sought in a longer stretch without a match.
 const LONGEST_MS: f32 = 60_000.0;
 /// The filter must explain this share of the take before the jump, and this share of that after

@@ -158,6 +158,19 @@ fn what_a_reference_does_not_cover_is_repaired_as_without_it() {
 }
 
 #[test]
+fn a_gap_gets_the_parts_that_a_reference_has() {
+    let (sound, gap) = (babble(19, 14), 5 * SECOND..9 * SECOND);
+    let other = erased(vec![sound.clone()], 6 * SECOND..8 * SECOND).remove(0);
+    for other in [recorded(&other, 1.0), other] {
+        let (repaired, ..) = mended(&sound, std::slice::from_ref(&gap), &[&other]);
+        for part in [gap.start..6 * SECOND - 400, 8 * SECOND + 400..gap.end] {
+            let sdr = sdr(&sound, &repaired, &part);
+            assert!(sdr > 20.0, "{part:?}: {sdr} dB");
+        }
+    }
+}
+
+#[test]
 fn jumps_have_their_exact_place_and_length() {
     let mut random = fastrand::Rng::with_seed(6);
     let sound = babble(6, 40);

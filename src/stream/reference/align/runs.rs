@@ -38,6 +38,8 @@ const PROBE_REACH_FRAMES: usize = 360_000;
 const FULL_PROBES: usize = 64;
 /// A place that a probe offers is tried in so many blocks.
 const TRIALS: usize = 5;
+/// So many places of the first match are followed, if they are about as good.
+const RIVALS: usize = 4;
 
 /// The runs, each in the order of its blocks.
 pub fn find(comparer: &mut Comparer) -> Vec<Vec<Hit>> {
@@ -84,7 +86,8 @@ impl Finder<'_, '_> {
         let matched = self.best[blocks.clone()]
             .iter()
             .filter(|hit| hit.height > 0.0);
-        if 4 * matched.count() > 3 * blocks.len() && !first.is_multiple_of(MATCHED_PROBE_STEP) {
+        let (is_new, is_matched) = (self.runs.is_empty(), 4 * matched.count() > 3 * blocks.len());
+        if is_matched && !first.is_multiple_of(MATCHED_PROBE_STEP) {
             return;
         }
         let (frame, levels) = (first * HOP / FRAME, &self.comparer.take.levels);
@@ -109,7 +112,22 @@ impl Finder<'_, '_> {
             .collect();
         let total = |hits: &[Hit]| hits.iter().map(|hit| hit.height).sum::<f32>();
         trials.sort_by(|a, b| total(b).total_cmp(&total(a)));
-        trials.into_iter().flatten().for_each(|hit| self.grow(hit));
+        if is_new && let Some(best) = trials.first() {
+            // The bars of a loop match alike here. Which is right shows only where it ends.
+            let rivals = trials
+                .iter()
+                .take(RIVALS)
+                .filter(|hits| total(hits) > RIVAL_SHARE * total(best));
+            for seed in
+                rivals.filter_map(|hits| hits.iter().max_by(|a, b| a.height.total_cmp(&b.height)))
+            {
+                self.grow(*seed, -1.0);
+            }
+        }
+        trials
+            .into_iter()
+            .flatten()
+            .for_each(|hit| self.grow(hit, SEED_MARGIN));
     }
 
     /// Searches near the trail's lag if the block matches less than this share of its height.
@@ -124,7 +142,7 @@ impl Finder<'_, '_> {
             })
             && let Some(hit) = self.comparer.search(block, last.lag)
         {
-            self.grow(hit);
+            self.grow(hit, SEED_MARGIN);
         }
         trail.height = self.best[block].height.max(HEIGHT_MEMORY * trail.height);
         if self.best[block].height >= least {
@@ -137,8 +155,9 @@ impl Finder<'_, '_> {
         best.height > 0.0 && (best.lag - hit.lag).abs() < SAME_LAG
     }
 
-    fn grow(&mut self, seed: Hit) {
-        if seed.height < LEAST_SEED_HEIGHT.max(self.best[seed.block].height + SEED_MARGIN)
+    /// Makes a run of a seed that beats what is known of its block by `margin`.
+    fn grow(&mut self, seed: Hit, margin: f32) {
+        if seed.height < LEAST_SEED_HEIGHT.max(self.best[seed.block].height + margin)
             || self.is_known(seed)
         {
             return;
