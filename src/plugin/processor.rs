@@ -12,7 +12,7 @@ use super::marks::{Marks, Moment};
 use super::params::LacunaParams;
 use super::shared::Reporter;
 use super::switches::Switches;
-use super::timeline::{HostTime, Jump, Timeline};
+use super::timeline::{HostTime, Relocation, Timeline};
 use super::{MAX_CHANNELS, SIDECHAIN_CHANNELS};
 use crate::stream::{Engine, Format, Mode};
 
@@ -127,9 +127,9 @@ impl Processor {
     /// Brings the engine up to date with the transport and the parameters.
     fn prepare(&mut self, host: &mut HostTime) -> Moment {
         match self.timeline.follow(host, self.engine.position().0) {
-            Some(Jump::To(position)) => self.seek(position),
-            Some(Jump::OffTimeline) => self.seek(self.params.shared.furthest().0),
-            Some(Jump::Drift(position)) => self.engine.slide(position),
+            Some(Relocation::To(position)) => self.seek(position),
+            Some(Relocation::OffTimeline) => self.seek(self.params.shared.furthest().0),
+            Some(Relocation::Drift(position)) => self.engine.slide(position),
             None => {}
         }
         let drawn_at = self.engine.position() - host.lead;

@@ -107,7 +107,7 @@ fn loop_range(transport: &Transport) -> Option<Range<i64>> {
 
 /// A change in where the input belongs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Jump {
+pub(super) enum Relocation {
     To(i64),
     /// The input goes on, but the position has crept away from it, as under timecode chase.
     Drift(i64),
@@ -161,7 +161,7 @@ impl Timeline {
     }
 
     /// Takes a block that would otherwise begin at `position`.
-    pub fn follow(&mut self, host: &mut HostTime, position: i64) -> Option<Jump> {
+    pub fn follow(&mut self, host: &mut HostTime, position: i64) -> Option<Relocation> {
         self.wrap_overshoot(host);
         let reported = host.reported();
         let previous = std::mem::replace(&mut self.previous, reported..reported);
@@ -191,13 +191,13 @@ impl Timeline {
             self.anchor = reported;
         }
         if !on {
-            return changed.then_some(Jump::OffTimeline);
+            return changed.then_some(Relocation::OffTimeline);
         }
         let distance = host.input().abs_diff(position);
         if changed || distance > 2 * JITTER {
-            Some(Jump::To(host.input()))
+            Some(Relocation::To(host.input()))
         } else {
-            (distance > JITTER).then(|| Jump::Drift(host.input()))
+            (distance > JITTER).then(|| Relocation::Drift(host.input()))
         }
     }
 }
@@ -205,10 +205,10 @@ impl Timeline {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Jump::{Drift, OffTimeline, To};
+    use Relocation::{Drift, OffTimeline, To};
 
     /// The jumps, with the index of their block, for blocks of a position, length and playing flag.
-    fn jumps(template: HostTime, blocks: &[(i64, usize, bool)]) -> Vec<(usize, Jump)> {
+    fn jumps(template: HostTime, blocks: &[(i64, usize, bool)]) -> Vec<(usize, Relocation)> {
         let (mut timeline, mut position) = (Timeline::default(), 0);
         timeline.max_block = 100;
         let follow = |(index, &(reported, length, playing))| {

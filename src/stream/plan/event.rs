@@ -8,7 +8,7 @@ pub enum Event {
     Settings(Position, Settings),
     Mark(MarkId, Mark),
     EndMark(MarkId, Position),
-    Jump(Jump),
+    Restart(Restart),
     /// A new value of timeline minus clock, with no break in the input.
     Slide(i64),
     /// The recording ends here, and silence follows.
@@ -17,7 +17,7 @@ pub enum Event {
 
 /// A break in the input.
 #[derive(Clone, Copy, Debug)]
-pub struct Jump {
+pub struct Restart {
     /// The first sample after the break.
     pub at: Position,
     /// Timeline minus clock, from here on.

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use rangemap::RangeSet;
 
 use claims::{Claims, Key, Owner};
-pub use event::{Event, Jump, Timed};
+pub use event::{Event, Restart, Timed};
 pub use live::Live;
 pub use search::Search;
 pub use whole::whole;

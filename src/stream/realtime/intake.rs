@@ -11,7 +11,7 @@ use rtrb::{Producer, RingBuffer};
 use super::inbox::Inbox;
 use super::session::{OVERSHOOT_MS, Session};
 use super::workers::{Client, Workers};
-use crate::stream::plan::{Event, Jump, Timed};
+use crate::stream::plan::{Event, Restart, Timed};
 use crate::stream::{Format, Mark, MarkId, Position, Settings};
 
 /// A second of the densest known damage, 100 gaps on each of 16 channels, with a start and an end.
@@ -46,7 +46,7 @@ struct Outbox {
     /// The time of the oldest event that it may not have received.
     oldest_needed: Position,
     /// A jump that found the queue full. Nothing may overtake it.
-    unsent_jump: Option<Jump>,
+    unsent_jump: Option<Restart>,
 }
 
 impl Intake {
@@ -121,7 +121,7 @@ impl Intake {
         }
         self.offset = position - self.clock;
         let discard = discard || self.outbox.unsent_jump.is_some_and(|jump| jump.discard);
-        self.outbox.unsent_jump = Some(Jump {
+        self.outbox.unsent_jump = Some(Restart {
             at: self.clock,
             offset: self.offset,
             format: self.format,
@@ -205,7 +205,7 @@ impl Outbox {
     fn send_jump(&mut self) {
         if self
             .unsent_jump
-            .is_some_and(|jump| self.push(jump.at, Event::Jump(jump)))
+            .is_some_and(|jump| self.push(jump.at, Event::Restart(jump)))
         {
             self.unsent_jump = None;
         }

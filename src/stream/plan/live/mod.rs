@@ -14,7 +14,7 @@ use std::ops::Range;
 use super::claims::Owner;
 use super::search::Search;
 use super::snap::RecentMarks;
-use super::{Event, Jump, Planned, Planner, Timed};
+use super::{Event, Planned, Planner, Restart, Timed};
 use crate::stream::reference::Follower;
 use crate::stream::timing::Timing;
 use crate::stream::{Error, Format, Mark, MarkId, Position, Recording, Settings};
@@ -183,7 +183,7 @@ impl Live {
             }
             Event::Mark(id, mark) => self.note_mark(id, mark),
             Event::EndMark(id, end) => self.end_mark(id, end),
-            Event::Jump(jump) => return self.jump(jump, audio),
+            Event::Restart(restart) => return self.restart(restart, audio),
             Event::Slide(offset) => planner.offset = offset,
             Event::End => return self.end_input(audio),
         }
@@ -228,9 +228,9 @@ impl Live {
         }
     }
 
-    fn jump(&mut self, jump: Jump, audio: &dyn Recording) -> Result<(), Error> {
+    fn restart(&mut self, restart: Restart, audio: &dyn Recording) -> Result<(), Error> {
         let mut result = Ok(());
-        if jump.discard {
+        if restart.discard {
             self.planner.planned.push(Planned::Discard);
         } else {
             // No more of this input will come, so everything is planned at once.
@@ -240,9 +240,9 @@ impl Live {
                 result = result.and(self.take(step, audio));
             }
         }
-        self.format = jump.format;
-        self.start_over(jump.at);
-        self.planner.offset = jump.offset;
+        self.format = restart.format;
+        self.start_over(restart.at);
+        self.planner.offset = restart.offset;
         result
     }
 
