@@ -10,7 +10,7 @@ use crate::Scale;
 use crate::audio::Clip;
 use crate::meter;
 
-const RATE_HZ: u32 = 48_000;
+pub const RATE_HZ: u32 = 48_000;
 const FRAME_BYTES: u16 = 4;
 /// One gap in this many seconds makes 200 an hour.
 const GAP_PERIOD_S: usize = 18;
@@ -68,7 +68,6 @@ fn time(command: &str, input: &Path, output: &Path) -> (Duration, f64) {
     (started.elapsed(), peak_mb)
 }
 
-/// Writes RF64, since ten hours are too long for plain WAV.
 pub fn write_recording(path: &Path, seconds: usize) -> io::Result<()> {
     // Two periods, so that the music's own loop of 12 s closes without a jump.
     let clip =
@@ -78,6 +77,16 @@ pub fn write_recording(path: &Path, seconds: usize) -> io::Result<()> {
     let bytes: Vec<u8> = samples
         .flat_map(|sample| ((sample * 32_768.0) as i16).to_le_bytes())
         .collect();
+    let mut file = start_wav(path, seconds)?;
+    let size = seconds * RATE_HZ as usize * usize::from(FRAME_BYTES);
+    for written in (0..size).step_by(bytes.len()) {
+        file.write_all(&bytes[..bytes.len().min(size - written)])?;
+    }
+    file.into_inner()?.sync_all()
+}
+
+/// Writes the header of an RF64 file, since ten hours are too long for plain WAV.
+pub fn start_wav(path: &Path, seconds: usize) -> io::Result<BufWriter<File>> {
     let frames = seconds as u64 * u64::from(RATE_HZ);
     let size = frames * u64::from(FRAME_BYTES);
     let header: [&[u8]; 12] = [
@@ -96,8 +105,5 @@ pub fn write_recording(path: &Path, seconds: usize) -> io::Result<()> {
     ];
     let mut file = BufWriter::new(File::create(path)?);
     file.write_all(&header.concat())?;
-    for written in (0..size).step_by(bytes.len()) {
-        file.write_all(&bytes[..bytes.len().min((size - written) as usize)])?;
-    }
-    file.into_inner()?.sync_all()
+    Ok(file)
 }

@@ -13,6 +13,7 @@ mod library;
 mod live;
 mod meter;
 mod plugin;
+mod references;
 mod video;
 
 use std::path::Path;
@@ -37,6 +38,7 @@ const PARTS: &[Part] = &[
     ("files", command_line::files),
     ("video", video::hour),
     ("archive", command_line::archive),
+    ("references", references::align),
     ("soak", plugin::soak),
     ("call", live::call),
 ];
