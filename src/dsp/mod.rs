@@ -2,6 +2,7 @@
 
 pub mod band;
 pub mod burg;
+pub mod delay;
 pub mod fft;
 pub mod forest;
 pub mod gabor;

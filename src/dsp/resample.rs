@@ -1,33 +1,89 @@
-//! Band-limited resampling with one short windowed sinc: short, because what it smears across the
-//! edge of a gap matters more than aliasing does.
+//! Band-limited resampling with a windowed sinc.
+//!
+//! The free functions use a short one, because what it smears across the edge of a gap matters
+//! more than aliasing does.
 
-use std::f32::consts::PI;
+use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-use super::{add_scaled, correlate, dot};
+use super::{add_scaled, correlate, dot, vectorised};
 
-/// The kernel's reach to each side, in samples at the lower rate.
+/// The short kernel's reach to each side, in samples at the lower rate.
 pub const REACH: usize = 6;
+/// A longer kernel is more exact, so it tells more positions apart: so many for each crossing.
+const PHASES_A_CROSSING: usize = 32;
 
-/// Positions between two samples that [`at`] tells apart.
-const PHASES: usize = 256;
+const PHASES: usize = (PHASES_A_CROSSING * REACH).next_power_of_two();
 
-static TAPS: LazyLock<Vec<[f32; 2 * REACH]>> = LazyLock::new(|| {
-    let taps = |phase: usize| {
-        let first = 1.0 - REACH as f32 - phase as f32 / PHASES as f32;
-        std::array::from_fn(|tap| kernel(first + tap as f32))
-    };
-    (0..PHASES).map(taps).collect()
-});
+/// The short kernel, in rows whose length the compiler knows.
+static TAPS: LazyLock<Vec<[f32; 2 * REACH]>> =
+    LazyLock::new(|| Sinc::new(1.0, REACH).taps.as_chunks().0.to_vec());
 
-fn kernel(distance: f32) -> f32 {
-    let angle = PI * distance;
-    let window = (angle / (2 * REACH) as f32).cos().powi(2);
-    if angle == 0.0 {
-        1.0
-    } else {
-        window * angle.sin() / angle
+/// A sinc under a Hann window, which reads a signal between its samples.
+pub struct Sinc {
+    /// How many samples to each side a value draws on.
+    pub reach: usize,
+    /// How many positions between two samples are told apart. Each has a row of taps.
+    phases: usize,
+    taps: Vec<f32>,
+}
+
+impl Sinc {
+    /// A kernel that passes the share `cutoff` of the band, with at least so many zero `crossings`
+    /// to each side.
+    pub fn new(cutoff: f64, crossings: usize) -> Self {
+        // A stretched kernel is made to fill whole SIMD registers.
+        let reach = match cutoff < 1.0 {
+            true => ((crossings as f64 / cutoff) as usize).next_multiple_of(16),
+            false => crossings,
+        };
+        let phases =
+            (((PHASES_A_CROSSING * crossings) as f64 * cutoff) as usize).next_power_of_two();
+        let tap = |index: usize| {
+            let (phase, tap) = (index / (2 * reach), index % (2 * reach));
+            let distance = (tap + 1) as f64 - reach as f64 - phase as f64 / phases as f64;
+            let angle = PI * distance * cutoff;
+            let window = (PI * distance / (2 * reach) as f64).cos().powi(2);
+            let sinc = if angle == 0.0 {
+                1.0
+            } else {
+                angle.sin() / angle
+            };
+            (cutoff * window * sinc) as f32
+        };
+        Self {
+            reach,
+            phases,
+            taps: (0..phases * 2 * reach).map(tap).collect(),
+        }
     }
+
+    /// The values at `first`, `first + step` and so on, with silence beyond the ends of `samples`.
+    pub fn resample(&self, samples: &[f32], first: f64, step: f64, len: usize) -> Vec<f32> {
+        let (mut values, width) = (vec![0.0; len], 2 * self.reach);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (index, value) in values.iter_mut().enumerate() {
+                    let (start, phase) =
+                        locate(first + step * index as f64, self.phases, self.reach);
+                    let skipped = width.min((-start).max(0) as usize);
+                    let taps = &self.taps[phase * width..][skipped..width];
+                    *value = dot(taps, samples.get(start.max(0) as usize..).unwrap_or(&[]));
+                }
+            },
+        );
+        values
+    }
+}
+
+/// The first sample that the value at `position` draws on, and which of the `phases`, a power of
+/// two, it is at.
+#[inline(always)]
+fn locate(position: f64, phases: usize, reach: usize) -> (isize, usize) {
+    let steps = (position * phases as f64 + 0.5) as isize;
+    let first = (steps >> phases.trailing_zeros()) + 1 - reach as isize;
+    (first, steps as usize & (phases - 1))
 }
 
 fn low_pass(factor: usize) -> Vec<f32> {
@@ -50,9 +106,8 @@ fn extended(samples: &[f32], index: isize) -> f32 {
 
 /// The first sample that the value at `position` draws on, and the taps from there.
 fn taps_at(position: f64) -> (isize, &'static [f32; 2 * REACH]) {
-    let steps = (position * PHASES as f64 + 0.5) as isize;
-    let first = steps.div_euclid(PHASES as isize) + 1 - REACH as isize;
-    (first, &TAPS[steps.rem_euclid(PHASES as isize) as usize])
+    let (first, phase) = locate(position, PHASES, REACH);
+    (first, &TAPS[phase])
 }
 
 /// The signal's value at a `position` between its samples.
@@ -132,6 +187,19 @@ mod tests {
             let mut rebuilt = vec![0.0; 598];
             add_upsampled(&mut rebuilt, &decimate(&samples, 2, factor), factor);
             assert!((100..500).all(|index| (rebuilt[index] - samples[index + 2]).abs() < 5e-3));
+        }
+    }
+
+    #[test]
+    fn a_long_kernel_keeps_its_band_and_removes_what_would_alias() {
+        let (sinc, step) = (Sinc::new(0.5, 32), 2.0003);
+        for (speed, gain) in [(0.1, 1.0), (1.3, 1.0), (1.9, 0.0)] {
+            let tone = |position: f64| (speed * position).sin() as f32;
+            let samples: Vec<f32> = (0..1000).map(|index| tone(index.into())).collect();
+            for (index, value) in sinc.resample(&samples, 100.3, step, 400).iter().enumerate() {
+                let error = value - gain * tone(100.3 + step * index as f64);
+                assert!(error.abs() < 2e-3, "{speed}: {error}");
+            }
         }
     }
 }

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::dsp::delay::Delay;
 use crate::dsp::fft::{Complex32, RealFft, fast_size};
 use crate::dsp::stft::Stft;
 use crate::dsp::{dot, energy, peak, spans, vectorised, window};
@@ -132,17 +133,13 @@ impl Relations {
     /// no delay stands out.
     pub fn delay(&self, from: usize, to: usize) -> i64 {
         let pair = &self.pairs[&key(from, to)];
-        let mut fft = RealFft::new(self.frame_size);
-        let (mut spectrum, mut correlation) = (pair.phases.clone(), vec![0.0; fft.size()]);
-        spectrum.resize(fft.bins(), Complex32::ZERO);
-        let most: f32 = spectrum.iter().map(|sum| 2.0 * sum.norm_sqr().sqrt()).sum();
-        fft.inverse(&mut spectrum, &mut correlation);
-        let half = self.frame_size as i64 / 2;
-        let height = |lag: i64| correlation[lag.rem_euclid(2 * half) as usize].abs();
-        let peak = (-half..half).max_by(|&a, &b| height(a).total_cmp(&height(b)));
-        let lag = peak
-            .filter(|&lag| height(lag) > LEAST_PEAK_SHARE * most)
-            .unwrap_or(0);
+        let (mut fft, half) = (RealFft::new(self.frame_size), self.frame_size as i64 / 2);
+        let Delay { lag, heights } = Delay::find(&mut fft, 0, &pair.phases, -half..=half - 1);
+        let lag = if heights[1] > LEAST_PEAK_SHARE {
+            lag
+        } else {
+            0
+        };
         if to > from { lag } else { -lag }
     }
 }

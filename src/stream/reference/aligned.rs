@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::align::{BLOCK, Hit, Line, Piece, TICKS_A_SECOND, tick_samples};
 use super::seam::{self, Side};
-use super::sinc::Sinc;
 use super::{Jump, Reference};
+use crate::dsp::resample::Sinc;
 use crate::dsp::{SampleRate, spans};
 use crate::inpaint::Track;
 use crate::stream::{Position, Recording, job};

@@ -12,7 +12,6 @@ mod follow;
 mod lend;
 mod retime;
 mod seam;
-mod sinc;
 mod source;
 mod twin;
 

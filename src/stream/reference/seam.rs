@@ -7,8 +7,9 @@ use std::io;
 use std::ops::Range;
 
 use super::Jump;
-use super::align::{BLOCK, Hit, Line, mix, tick_samples, vertex};
+use super::align::{BLOCK, Hit, Line, mix, tick_samples};
 use super::aligned::Aligned;
+use crate::dsp::delay::vertex;
 use crate::dsp::{correlate, energy, toeplitz, window};
 use crate::stream::{Position, Recording};
 

@@ -1,14 +1,14 @@
-//! Measures the delay between two sketches, one block at a time, by the phase transform of Knapp
-//! and Carter, "The generalized correlation method for estimation of time delay" (1976).
+//! Measures the delay between two sketches, one block at a time.
 
 use std::ops::Range;
 
 use super::Line;
 use super::sketch::{Sketch, TICKS_A_SECOND};
+use crate::dsp::delay::{Delay, vertex};
 use crate::dsp::fft::{Complex32, RealFft};
+use crate::dsp::resample::Sinc;
 use crate::dsp::stft::Stft;
 use crate::dsp::window;
-use crate::stream::reference::sinc::Sinc;
 
 /// Ticks in a block: half a second. Blocks overlap by half.
 pub const BLOCK: usize = 2048;
@@ -96,16 +96,9 @@ impl<'a> Comparer<'a> {
     /// The best match within `tolerance` ticks of `line`. `None` if either side is silent.
     pub fn measure(&mut self, block: usize, line: Line, tolerance: f64) -> Option<Hit> {
         let phases = self.phases(block, line)?;
-        // The envelope of the correlation depends neither on polarity nor on a filter's phase.
-        let [real, imaginary] = [Complex32::ONE, Complex32::I]
-            .map(|turn| correlation(&mut self.fft, phases.iter().map(|phase| phase * turn)));
-        let height = |lag: i64| {
-            let index = lag.rem_euclid(BLOCK as i64) as usize;
-            real[index].hypot(imaginary[index]) / (2 * phases.len()) as f32
-        };
         let reach = tolerance.round() as i64;
-        let lag = (-reach..=reach).max_by(|&a, &b| height(a).total_cmp(&height(b)))?;
-        let heights = [lag - 1, lag, lag + 1].map(height);
+        let Delay { lag, heights } =
+            Delay::find(&mut self.fft, band(BLOCK).start, &phases, -reach..=reach);
         let is_peak = heights[1] >= heights[0].max(heights[2]);
         Some(Hit {
             block,
@@ -127,20 +120,10 @@ impl<'a> Comparer<'a> {
             self.wide.forward(&mut ticks, &mut spectrum);
             spectrum
         });
-        let heights = correlation(&mut self.wide, phases(&own, &other).into_iter());
-        let found = (0..=2 * reach).max_by_key(|&index| heights[index].abs().to_bits())?;
-        self.measure(
-            block,
-            Line::level(0.0, (nearest + found as i64) as f64),
-            2.0,
-        )
+        let (phases, lags) = (phases(&own, &other), 0..=2 * reach as i64);
+        let found = Delay::find(&mut self.wide, band(SEARCH).start, &phases, lags);
+        self.measure(block, Line::level(0.0, (nearest + found.lag) as f64), 2.0)
     }
-}
-
-/// Where the parabola through three heights peaks, from the middle one.
-pub fn vertex([before, middle, after]: [f32; 3]) -> f64 {
-    let bend = (2.0 * middle - before - after).max(f32::MIN_POSITIVE);
-    f64::from(0.5 * (after - before) / bend).clamp(-0.5, 0.5)
 }
 
 fn phases(own: &[Complex32], other: &[Complex32]) -> Vec<Complex32> {
@@ -154,13 +137,4 @@ fn phases(own: &[Complex32], other: &[Complex32]) -> Vec<Complex32> {
         .zip(&other[band])
         .map(phase)
         .collect()
-}
-
-fn correlation(fft: &mut RealFft, phases: impl Iterator<Item = Complex32>) -> Vec<f32> {
-    let mut spectrum = vec![Complex32::ZERO; band(fft.size()).start];
-    spectrum.extend(phases);
-    spectrum.resize(fft.bins(), Complex32::ZERO);
-    let mut heights = vec![0.0; fft.size()];
-    fft.inverse(&mut spectrum, &mut heights);
-    heights
 }

@@ -12,7 +12,7 @@ mod runs;
 mod sketch;
 
 pub use clock::{STRAY, Stretch};
-pub use compare::{BLOCK, HOP, Hit, vertex};
+pub use compare::{BLOCK, HOP, Hit};
 pub use sketch::{FRAME, Sketch, Sketcher, TICKS_A_SECOND, mix, tick_samples};
 
 /// How much later the reference is than the take, in ticks, while two steady clocks run.

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::dsp::resample::Sinc;
 use crate::dsp::{SampleRate, energy, spans};
-use crate::stream::reference::sinc::Sinc;
 use crate::stream::{Position, Recording};
 
 /// The samples of a sketch are called ticks.
