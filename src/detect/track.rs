@@ -5,11 +5,15 @@
 use std::ops::Range;
 
 use super::predictor::Predictor;
-use super::statistics::{changes, last, mean, part, peak, power, square, squares, sum};
+use super::statistics::{changes, last, mean, part, peak, square, sum};
 use crate::dsp::SampleRate;
 
 /// How many blocks can be read back. A track starts with so many silent ones.
 pub const KEPT: usize = 1800;
+/// So many more are held before the oldest are dropped.
+const SPARE: usize = 1500;
+/// A block is a multiple of so many samples, which are measured side by side.
+pub const LANES: usize = 8;
 /// Enough for the spectral envelope, which is all that the scan needs.
 pub const ORDER: usize = 16;
 /// The predictor is renewed so often, from so many blocks: speech stays the same about as long.
@@ -19,6 +23,7 @@ const PROGRAMME_BLOCKS: usize = 100;
 const PROGRAMME_MEMORY: f32 = 0.977;
 /// Outside this range a square would be denormal or could overflow.
 const MAGNITUDES: Range<f32> = 1e-15..1e12;
+const SIGN: u32 = 1 << 31;
 
 /// Powers in one block.
 #[derive(Clone, Copy, Default)]
@@ -51,7 +56,10 @@ pub struct Track {
     /// The position of the oldest sample that is held.
     first: usize,
     samples: Vec<f32>,
+    /// As long as `samples` ever gets.
     claimed: Vec<Claim>,
+    /// The sign bits of the samples, the earliest lowest.
+    signs: Vec<u8>,
     levels: Vec<Level>,
     /// The power of the loudest recent frame, which is slowly forgotten.
     pub programme: f32,
@@ -67,13 +75,13 @@ pub struct Track {
 
 impl Track {
     pub fn new(rate: SampleRate) -> Self {
-        // A multiple of 8 suits SIMD.
-        let block = 8 * rate.samples(0.125);
+        let block = LANES * rate.samples(1.0 / LANES as f32);
         Self {
             block,
             first: 0,
             samples: vec![0.0; KEPT * block],
-            claimed: vec![Claim::Free; KEPT * block],
+            claimed: vec![Claim::Free; (KEPT + SPARE) * block],
+            signs: vec![0; KEPT * block / LANES],
             levels: vec![Level::default(); KEPT],
             programme: 0.0,
             predictor: Predictor::learn(&[], 0),
@@ -87,11 +95,13 @@ impl Track {
     #[inline(always)]
     pub fn push(&mut self, input: &[f32]) {
         let block = self.block;
-        if self.levels.len() == KEPT + KEPT / 2 {
-            self.first += KEPT / 2 * block;
-            self.samples.drain(..KEPT / 2 * block);
-            self.claimed.drain(..KEPT / 2 * block);
-            self.levels.drain(..KEPT / 2);
+        if self.levels.len() == KEPT + SPARE {
+            self.first += SPARE * block;
+            self.samples.drain(..SPARE * block);
+            self.claimed.copy_within(SPARE * block.., 0);
+            self.claimed[KEPT * block..].fill(Claim::Free);
+            self.signs.drain(..SPARE * block / LANES);
+            self.levels.drain(..SPARE);
         }
         if self.levels.len().is_multiple_of(PROGRAMME_BLOCKS) {
             let power = average(self.newest(PROGRAMME_BLOCKS), |level| level.power);
@@ -104,47 +114,73 @@ impl Track {
                 (self.backward, self.predictor) = (predictor.reversed(), predictor);
             }
         }
-        let held = self.samples.len();
-        self.samples.extend_from_slice(input);
-        for sample in &mut self.samples[held..] {
-            let counts = (sample.abs() >= MAGNITUDES.start) & (sample.abs() < f32::INFINITY);
-            let tamed = sample.clamp(-MAGNITUDES.end, MAGNITUDES.end);
-            *sample = if counts { tamed } else { 0.0 };
+        for group in input.as_chunks::<LANES>().0 {
+            let (mut tamed, mut signs) = ([0.0; LANES], 0);
+            for lane in 0..LANES {
+                let (sign, size) = (group[lane].to_bits() & SIGN, group[lane].to_bits() & !SIGN);
+                let counts = (MAGNITUDES.start.to_bits()..f32::INFINITY.to_bits()).contains(&size);
+                let bits = sign | size.min(MAGNITUDES.end.to_bits());
+                tamed[lane] = f32::from_bits(if counts { bits } else { 0 });
+                signs |= sign >> (31 - lane);
+            }
+            self.samples.extend(tamed);
+            self.signs.push(signs as u8);
         }
-        self.claimed.resize(self.samples.len(), Claim::Free);
         self.predictor.filter(&self.samples, &mut self.residual);
         self.backward.filter(
             &self.residual[..block + self.backward.order()],
             &mut self.two_sided,
         );
-        let quarter = block / 4;
-        let around = last(&self.samples, 5 * quarter);
+        self.levels.push(self.measure());
+    }
+
+    /// The level of the newest block.
+    #[inline(always)]
+    fn measure(&self) -> Level {
+        let (block, quarter) = (self.block, self.block / 4);
         let mut coarse = [0.0; 5];
-        for (value, samples) in coarse.iter_mut().zip(around.chunks_exact(quarter)) {
-            *value = sum(samples.iter().copied());
+        for (value, samples) in coarse
+            .iter_mut()
+            .zip(last(&self.samples, 5 * quarter).chunks_exact(quarter))
+        {
+            *value = sum(samples.as_chunks().0.iter().map(|[a, b]| a + b));
         }
-        let slope = mean(changes(last(&self.samples, block + 1), 1));
-        self.levels.push(Level {
-            power: power(last(&self.samples, block)),
+        let around = last(&self.samples, block + 1);
+        let signals = [&around[1..], around, self.residual(), &self.two_sided];
+        let [samples, earlier, errors, two_sided] =
+            signals.map(|signal| &signal.as_chunks::<LANES>().0[..block / LANES]);
+        let (mut sums, mut peaks) = ([[0.0; LANES]; 4], [0_u32; LANES]);
+        for group in 0..block / LANES {
+            for lane in 0..LANES {
+                sums[0][lane] += square(samples[group][lane]);
+                sums[1][lane] += square(samples[group][lane] - earlier[group][lane]);
+                sums[2][lane] += square(errors[group][lane]);
+                sums[3][lane] += square(two_sided[group][lane]);
+                peaks[lane] = peaks[lane].max(square(two_sided[group][lane]).to_bits());
+            }
+        }
+        let [power, slope, error, two_sided] = sums.map(|lanes| sum(lanes) / block as f32);
+        Level {
+            power,
             // A little of the slope keeps it from falling in sounds that are all treble.
             mid: mean(changes(&coarse, 1)) / square(quarter as f32) + 0.02 * slope,
             slope,
-            error: power(self.residual()),
-            two_sided: power(&self.two_sided),
-            two_sided_peak: peak(squares(&self.two_sided)),
-        });
+            error,
+            two_sided,
+            two_sided_peak: peak(peaks.map(f32::from_bits)),
+        }
     }
 
     /// While the errors keep their level, the predictor is renewed only now and then.
     #[inline(always)]
     fn is_predictor_stale(&self) -> bool {
-        const STEADY: Range<f32> = 0.75..1.3;
+        const STEADY: Range<f32> = 0.65..1.45;
         let blocks = self.now() / self.block;
         blocks.is_multiple_of(LEARN_BLOCKS) && {
             let (earlier, later) = self.newest(2 * LEARN_BLOCKS).split_at(LEARN_BLOCKS);
             let change =
                 average(later, |level| level.error) / average(earlier, |level| level.error);
-            !STEADY.contains(&change) || blocks.is_multiple_of(4 * LEARN_BLOCKS)
+            !STEADY.contains(&change) || blocks.is_multiple_of(6 * LEARN_BLOCKS)
         }
     }
 
@@ -171,6 +207,11 @@ impl Track {
     /// As much of `range` as is held.
     pub fn samples(&self, range: Range<usize>) -> &[f32] {
         &self.samples[self.held(range)]
+    }
+
+    /// The sign bits from `position` on, which is a multiple of [`LANES`].
+    pub fn signs(&self, position: usize) -> &[u8] {
+        &self.signs[(position - self.first) / LANES..]
     }
 
     /// The blocks that lie wholly in `range`.

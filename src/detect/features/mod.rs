@@ -14,7 +14,7 @@ pub use neighbours::{Neighbours, Trace};
 pub use scene::Scene;
 
 use super::proposal::Proposal;
-use super::track::{Level, Track};
+use super::track::Level;
 use edge::Edge;
 use scene::Named;
 
@@ -101,6 +101,7 @@ pub fn describe(
 mod tests {
     use super::*;
     use crate::detect::proposal::Clue;
+    use crate::detect::track::Track;
     use crate::dsp::SampleRate;
 
     #[test]

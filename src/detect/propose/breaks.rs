@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::candidate::{Candidate, Follow, Progress};
 use crate::detect::predictor::Predictor;
 use crate::detect::proposal::{Clue, Proposal};
-use crate::detect::statistics::{changes, mean, part, peak, power, quantile, squares};
+use crate::detect::statistics::{changes, mean, part, peak, power, quantile, squares, sum};
 use crate::detect::track::{Level, ORDER, Track, average};
 
 /// An error stands out with so many times the usual power: 3.7 standard deviations.
@@ -32,6 +32,9 @@ pub struct Break {
 pub fn raise(track: &Track) -> Option<Candidate> {
     let (newest, before) = track.newest(RECORD_BLOCKS + 1).split_last()?;
     let recent = &before[RECORD_BLOCKS - 3..];
+    if newest.two_sided_peak <= OUTLIER * average(recent, |level| level.two_sided) {
+        return None;
+    }
     let threshold = bar(before, recent);
     if newest.two_sided_peak <= threshold {
         return None;
@@ -180,7 +183,8 @@ impl Break {
         let top = errors.iter().position(|&error| error == highest)?;
         let from = top.saturating_sub(ORDER / 2);
         let others = [&errors[..from], part(&errors, top + ORDER..errors.len())];
-        let usual = mean(others.into_iter().flatten().copied());
+        let usual = sum(others.map(|errors| sum(errors.iter().copied())))
+            / (others[0].len() + others[1].len()) as f32;
         let rival = peak(others.map(|errors| peak(errors.iter().copied())));
         (highest > OUTLIER * usual && highest > lead * rival && others[1].len() >= block)
             .then(|| Some(first + from + onset(&errors[from..=top], OUTLIER * usual)?))?

@@ -4,7 +4,7 @@ use super::breaks::Break;
 use super::candidate::{Candidate, Follow, Progress};
 use crate::detect::proposal::{Clue, Pattern, Proposal};
 use crate::detect::statistics::{changes, peak, power, square, squares, sum};
-use crate::detect::track::Track;
+use crate::detect::track::{LANES, Track};
 use crate::dsp::dot;
 
 /// The blocks by which an exact copy may trail its source, and a near one.
@@ -25,8 +25,6 @@ const TAPS: usize = 8;
 const PROBE_STEP: usize = 10;
 /// The most that a near copy may differ from its source, as a share of its power: -17 dB.
 const WORST_MISMATCH: f32 = 0.02;
-/// The lags that are probed side by side.
-const LANES: usize = 16;
 
 pub struct Repeat {
     /// The first sample that has not been looked at.
@@ -138,10 +136,12 @@ impl Scan {
             for (index, &hash) in hashes.iter().enumerate() {
                 table[slot(hash)] = (position + index) as u16;
             }
-            if !self.is_paused
+            // Most entries are stale at random, which a branch on the lag would guess badly.
+            let source = track.sample(position - lag.min(FURTHEST * track.block));
+            if source == track.sample(position)
+                && !self.is_paused
                 && found.is_none()
                 && (MATCHED..FURTHEST * track.block).contains(&lag)
-                && track.sample(position) == track.sample(position - lag)
             {
                 found = exact(track, position + 1, lag);
             }
@@ -207,7 +207,9 @@ fn probe(track: &Track) -> Option<Candidate> {
     let taps: [f32; TAPS] = std::array::from_fn(|tap| track.sample(first + tap * block));
     let past = track.samples(first - furthest..now);
     let (mut best, mut best_lag) = ((1.0 - WORST_MISMATCH) * sum(squares(&taps)), None);
-    for offset in (0..furthest - NEAR_LAGS.start * block).step_by(LANES) {
+    let alike = same_signs(track, first..now, NEAR_LAGS.start * block..furthest);
+    for (group, _) in alike.iter().enumerate().filter(|(_, lanes)| **lanes != 0) {
+        let offset = group * LANES;
         let (mut products, mut energies) = ([0.0_f32; LANES], [0.0_f32; LANES]);
         for (index, tap) in taps.iter().enumerate() {
             let samples = past[offset + index * block..].first_chunk::<LANES>()?;
@@ -241,6 +243,36 @@ fn probe(track: &Track) -> Option<Candidate> {
     }
     trace_back(track, pattern, now, probe_power)
         .filter(|candidate| candidate.span.start <= first + block)
+}
+
+/// For each of `lags`, the longest first, a bit: whether the larger samples of `range` had the same
+/// signs then. That rules out nearly all lags cheaply.
+#[inline(always)]
+fn same_signs(
+    track: &Track,
+    range: std::ops::Range<usize>,
+    lags: std::ops::Range<usize>,
+) -> Vec<u8> {
+    const MOST_TAPS: usize = 32;
+    let samples = track.samples(range.clone());
+    let (least, step) = (
+        power(samples) / 2.0,
+        (samples.len() / LANES).div_ceil(MOST_TAPS),
+    );
+    let mut alike = vec![u8::MAX; lags.len() / LANES];
+    for index in (0..samples.len())
+        .step_by(step * LANES)
+        .filter(|&index| square(samples[index]) > least)
+    {
+        let flip = if samples[index] < 0.0 { 0 } else { u8::MAX };
+        for (alike, signs) in alike
+            .iter_mut()
+            .zip(track.signs(range.start + index - lags.end))
+        {
+            *alike &= signs ^ flip;
+        }
+    }
+    alike
 }
 
 /// How well `range` repeats the audio `lag` earlier, and its power.
