@@ -4,8 +4,9 @@ use super::fast_burg;
 use super::statistics::{last, peak, squares};
 use crate::dsp::vectorised;
 
-/// Noise this far down keeps the fit stable on pure tones.
-const FLOOR: f64 = 1e-10;
+/// Audio is taken to hold noise this far down, as 16 bits would: -80 dB. That keeps the fit stable
+/// on pure tones, and from finding a codec's frames in the band that it left empty.
+pub const FLOOR: f32 = 1e-8;
 
 /// A model of some audio. It predicts forwards and backwards alike.
 #[derive(Clone)]
@@ -19,7 +20,7 @@ impl Predictor {
     pub fn learn(segments: &[&[f32]], order: usize) -> Self {
         let filter = vectorised(
             #[inline(always)]
-            || fast_burg::fit(segments, order, FLOOR).filter,
+            || fast_burg::fit(segments, order, FLOOR.into()).filter,
         );
         Self {
             taps: filter.iter().rev().map(|&tap| tap as f32).collect(),

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::predictor::Predictor;
+use super::predictor::{FLOOR, Predictor};
 use super::statistics::{changes, last, mean, part, peak, square, sum};
 use crate::dsp::SampleRate;
 
@@ -66,6 +66,8 @@ pub struct Track {
     /// The model of the audio before the newest block.
     pub predictor: Predictor,
     backward: Predictor,
+    /// By how much the two together magnify white noise.
+    noise_gain: f32,
     /// The prediction errors in the newest block and the [`ORDER`] samples before it.
     residual: Vec<f32>,
     /// Those errors filtered again, backwards. That lifts wrong samples and joins out of them by
@@ -86,6 +88,7 @@ impl Track {
             programme: 0.0,
             predictor: Predictor::learn(&[], 0),
             backward: Predictor::learn(&[], 0),
+            noise_gain: 1.0,
             residual: vec![0.0; ORDER + block],
             two_sided: vec![0.0; block],
         }
@@ -111,6 +114,7 @@ impl Track {
             let recent = last(&self.samples, (LEARN_BLOCKS * block).max(20 * ORDER));
             let predictor = Predictor::learn(&[recent], ORDER);
             if predictor.order() > 0 {
+                self.noise_gain = 4.0 * square(predictor.gain());
                 (self.backward, self.predictor) = (predictor.reversed(), predictor);
             }
         }
@@ -166,7 +170,7 @@ impl Track {
             mid: mean(changes(&coarse, 1)) / square(quarter as f32) + 0.02 * slope,
             slope,
             error,
-            two_sided,
+            two_sided: two_sided + FLOOR * self.noise_gain * power,
             two_sided_peak: peak(peaks.map(f32::from_bits)),
         }
     }

@@ -65,8 +65,10 @@ fn any_input_gives_sound_gaps_that_cover_what_is_not_finite() {
     for seed in 0..150 {
         let hz = [8000, 22_050, 48_000, 192_000][seed as usize % 4];
         let audio = [wreck(hz, seed), wreck(hz, seed + seed % 2)];
-        let mut settings = Settings::default();
-        settings.sensitivity = (seed % 3) as f32 / 2.0;
+        let settings = Settings {
+            sensitivity: (seed % 3) as f32 / 2.0,
+            ..Settings::default()
+        };
         let format = format(hz, 2, LOOKAHEADS_MS[seed as usize % 5]);
         let found = stream::detect(&audio, format, settings).unwrap();
         let mut left = audio.clone();
@@ -148,8 +150,10 @@ fn gaps_in_the_first_and_last_milliseconds_are_found() {
 
 #[test]
 fn full_sensitivity_leaves_the_end_of_a_file_alone() {
-    let mut settings = Settings::default();
-    settings.sensitivity = 1.0;
+    let settings = Settings {
+        sensitivity: 1.0,
+        ..Settings::default()
+    };
     for (seed, lookahead_ms) in (0..).zip(LOOKAHEADS_MS) {
         let audio = [music(HZ, 700.0 + 0.3 * seed as f32, seed)];
         let found = stream::detect(&audio, format(HZ, 1, lookahead_ms), settings).unwrap();
@@ -175,8 +179,10 @@ fn values_that_prove_damage_are_found_at_once() {
 
 /// What a point mark at `at` leads to.
 fn pointed_at(audio: &[f32], at: i64, slack: usize) -> (std::ops::Range<usize>, Outcome) {
-    let mut settings = Settings::default();
-    settings.detect = false;
+    let settings = Settings {
+        detect: false,
+        ..Settings::default()
+    };
     let mark = Mark {
         intent: Intent::Point { slack },
         ..Mark::exact(Channels::All, at..at)
