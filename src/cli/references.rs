@@ -13,9 +13,9 @@ use super::output::{folder_of, is_same_place, is_standard_stream};
 use super::plan::{Item, Plan};
 
 /// The recordings of one call. Each is decoded once, however many takes it serves.
-pub struct Recordings<'a>(Vec<Recording<'a>>);
+pub struct Recordings<'a>(Vec<Opened<'a>>);
 
-struct Recording<'a> {
+struct Opened<'a> {
     name: &'a Path,
     source: &'a Path,
     samples: Samples,
@@ -45,11 +45,11 @@ impl<'a> Recordings<'a> {
             .flat_map(|path| folder_of(path).ancestors())
             .find(|folder| folder.is_dir())
             .map_or_else(std::env::temp_dir, Path::to_owned);
-        let open = |name: &'a Path, source: &'a Path, is_track| -> Result<Recording> {
+        let open = |name: &'a Path, source: &'a Path, is_track| -> Result<Opened> {
             let samples = Reader::open(source)?.samples(&folder)?;
             let format = Format::whole(samples.spec().rate, samples.spec().channels)?;
             let reference = Reference::new(Arc::new(samples.clone()), format);
-            Ok(Recording {
+            Ok(Opened {
                 name,
                 source,
                 samples,
@@ -77,7 +77,7 @@ impl<'a> Recordings<'a> {
 
     /// Aligns all but `item` itself with its samples, which are `take`.
     pub fn align(&self, item: &Item, take: &Samples) -> Result<References> {
-        let reference = |other: &Recording| {
+        let reference = |other: &Opened| {
             let is_alike = other.samples.frames() == take.frames()
                 && other.samples.spec().rate == take.spec().rate;
             match other.is_track && is_alike {
@@ -91,14 +91,14 @@ impl<'a> Recordings<'a> {
 
     /// Adds to the findings of `item` what [`Self::align`] gave.
     pub fn describe(&self, item: &Item, references: &References, findings: &mut Findings) {
-        let second = |other: &Recording| ReferenceFile {
+        let second = |other: &Opened| ReferenceFile {
             path: other.name.to_owned(),
             is_track: other.is_track,
         };
         findings.add_references(self.others(item).map(second).collect(), references);
     }
 
-    fn others(&self, item: &Item) -> impl Iterator<Item = &Recording<'a>> {
+    fn others(&self, item: &Item) -> impl Iterator<Item = &Opened<'a>> {
         self.0
             .iter()
             .filter(|other| !is_same_place(other.source, item.source()))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::align::{BLOCK, Hit, Line, Piece, TICKS_A_SECOND, tick_samples};
-use super::seam::{self, Side};
+use super::seam::{self, Flank};
 use super::{Jump, Reference};
 use crate::dsp::resample::Sinc;
 use crate::dsp::{SampleRate, spans};
@@ -73,12 +73,12 @@ impl Aligned {
         );
         let halfway = |a: Hit, b: Hit| a.at().midpoint(b.at());
         let (mut starts, mut jumps): (Vec<(Range<Position>, Line)>, _) = (Vec::new(), Vec::new());
-        let mut earlier: Option<(Side, Hit)> = None;
+        let mut earlier: Option<(Flank, Hit)> = None;
         for Piece { hits, stretches } in pieces {
             // What has no line, from the end of the previous piece to the start of this one.
             let (mut line, mut hole) = (self.snapped(stretches[0].line), Position(0)..Position(0));
             if let Some((before, last)) = earlier {
-                let after = Side {
+                let after = Flank {
                     line,
                     hit: strongest(hits.iter()),
                 };
@@ -109,7 +109,7 @@ impl Aligned {
                 starts.push((hole.clone(), line));
             }
             earlier = Some((
-                Side {
+                Flank {
                     line,
                     hit: strongest(hits.iter().rev()),
                 },

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::References;
-use crate::dsp::spans;
 use crate::stream::Position;
 use crate::stream::timing::{OVERLAP_MS, SHORTEST_PIECE_MS};
 
@@ -11,7 +10,7 @@ use crate::stream::timing::{OVERLAP_MS, SHORTEST_PIECE_MS};
 const LONGEST_LACK_MS: f32 = 250.0;
 
 impl References {
-    /// The end of the first piece of `span`, which they have or lack throughout.
+    /// The end of the first piece of `span`, which each of them has or lacks throughout.
     pub(in crate::stream) fn first_piece(&self, span: Range<Position>) -> Position {
         let Some(rate) = self.aligned.first().map(|aligned| aligned.rate) else {
             return span.end;
@@ -27,16 +26,14 @@ impl References {
             .aligned
             .iter()
             .flat_map(|aligned| aligned.tracks(&span, &[]).unwrap_or_default());
-        let had = spans::union(tracks.flat_map(|track| track.reliable()));
-        let lack = spans::complement(&had, 0..len)
-            .into_iter()
-            .find(|lack| lack.len() > longest);
-        let end = match lack {
-            // A piece runs on into the next, and must not run into the lack.
-            Some(lack) if lack.start > shortest + overlap => lack.start - overlap,
-            Some(lack) if lack.end + shortest < len => lack.end,
-            _ => len,
-        };
-        span.start + end as i64
+        let lacks = tracks
+            .flat_map(|track| track.lost)
+            .filter(|lack| lack.len() > longest);
+        // A piece runs on into the next, and must not run into the lack.
+        let edges = lacks.flat_map(|lack| [lack.start.saturating_sub(overlap), lack.end]);
+        let end = edges
+            .filter(|&edge| edge > shortest && edge + shortest < len)
+            .min();
+        span.start + end.unwrap_or(len) as i64
     }
 }

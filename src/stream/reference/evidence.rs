@@ -23,8 +23,11 @@ const DIPPED: f32 = 0.7;
 const FLOOR_QUANTILE: f32 = 0.25;
 /// Against that noise: what is below it, -10 dB.
 const BELOW_FLOOR: f32 = 0.3;
-/// A reference is faithful if it predicts this share of the loud frames to within 6 dB.
-const FAITHFUL: f32 = 0.9;
+/// Up to so many times that noise, the take may hold nothing else.
+const NEAR_FLOOR: f32 = 2.5;
+/// A reference is faithful if it predicts this share of all loud frames to within 6 dB. One that
+/// hears both sides of a conversation does not.
+const FAITHFUL: f32 = 0.8;
 /// A soft edge lasts at most so many frames.
 const LONGEST_EDGE: usize = 10;
 
@@ -34,6 +37,18 @@ struct Levels {
     own: f32,
     other: f32,
     least_other: f32,
+}
+
+/// What the levels show, in frames.
+#[derive(Default)]
+struct Verdict {
+    /// Where the take falls below its own noise.
+    dead: Vec<Range<usize>>,
+    /// Where it breaks off and resumes within sound that both share.
+    broken: Vec<Range<usize>>,
+    /// How many frames of the reference are loud, and how many of those the take follows.
+    loud: usize,
+    followed: usize,
 }
 
 /// The dropouts within the `matched` ticks of the take, to the nearest frame.
@@ -60,7 +75,7 @@ pub fn dropouts(
         ))
     };
     let frames = matched.start / FRAME..take.levels.len().min(matched.end / FRAME);
-    let mut found = Vec::new();
+    let mut all = Verdict::default();
     for start in frames.clone().step_by(SECTION) {
         let around =
             start.saturating_sub(SECTION).max(frames.start)..frames.end.min(start + 2 * SECTION);
@@ -72,9 +87,22 @@ pub fn dropouts(
                 least_other,
             }
         };
-        let gaps = judge(&Vec::from_iter(around.clone().map(both))).into_iter();
-        let gaps = gaps.map(|gap| around.start + gap.start..around.start + gap.end);
-        found.extend(gaps.filter(|gap| gap.start < start + SECTION && gap.end > start));
+        let verdict = judge(&Vec::from_iter(around.clone().map(both)));
+        for (gaps, all) in [
+            (verdict.dead, &mut all.dead),
+            (verdict.broken, &mut all.broken),
+        ] {
+            let gaps = gaps
+                .iter()
+                .map(|gap| around.start + gap.start..around.start + gap.end);
+            all.extend(gaps.filter(|gap| gap.start < start + SECTION && gap.end > start));
+        }
+        all.loud += verdict.loud;
+        all.followed += verdict.followed;
+    }
+    let mut found = all.dead;
+    if all.followed as f32 >= FAITHFUL * all.loud as f32 {
+        found.extend(all.broken);
     }
     spans::union(
         found
@@ -83,7 +111,7 @@ pub fn dropouts(
     )
 }
 
-fn judge(frames: &[Levels]) -> Vec<Range<usize>> {
+fn judge(frames: &[Levels]) -> Verdict {
     let heard = || frames.iter().filter(|frame| frame.other > 0.0);
     let [quiet, peaks] =
         [0.1, 0.9].map(|share| quantile(heard().map(|frame| frame.other).collect(), share));
@@ -102,38 +130,59 @@ fn judge(frames: &[Levels]) -> Vec<Range<usize>> {
     let agreeing = ratios
         .iter()
         .filter(|&ratio| (0.5..2.0).contains(&(ratio / gain)));
-    let is_faithful = agreeing.count() as f32 >= FAITHFUL * ratios.len() as f32;
+    let mut verdict = Verdict {
+        loud: ratios.len(),
+        followed: agreeing.count(),
+        ..Verdict::default()
+    };
 
     let is_lost = |frame: &Levels| {
         frame.least_other > SOUND * peaks && frame.own < LOST * gain * frame.least_other
     };
     let is_dead = |frame: &Levels| frame.own < BELOW_FLOOR * floor;
-    let is_shared = |index: Option<usize>| {
-        index
-            .and_then(|index| frames.get(index))
-            .is_some_and(|frame| frame.other > LOUD * peaks)
-    };
-    let dips = spans::runs(
+    let is_dipped = |frame: &Levels| frame.own < DIPPED * gain * frame.other;
+
+    for dip in spans::runs(
         frames
             .iter()
-            .map(|frame| is_dead(frame) || frame.own < DIPPED * gain * frame.other),
-    );
-    let dropout = |dip: Range<usize>| {
+            .map(|frame| is_dead(frame) || is_dipped(frame)),
+    ) {
         let lost = frames[dip.clone()].iter().filter(|frame| is_lost(frame));
-        let level =
-            Some(Vec::from_iter(lost.map(|frame| frame.own))).filter(|lost| !lost.is_empty())?;
-        let level = quantile(level, 0.5);
-        let breaks_off = is_faithful
-            && level <= floor
-            && is_shared(dip.start.checked_sub(1))
-            && is_shared(Some(dip.end));
-        let mut core = dip
-            .clone()
-            .filter(|&index| is_lost(&frames[index]) || is_dead(&frames[index]));
-        let first = core.next()?;
-        let edges = first.saturating_sub(LONGEST_EDGE)
-            ..core.next_back().unwrap_or(first) + 1 + LONGEST_EDGE;
-        spans::overlap(&dip, &edges).filter(|_| level < BELOW_FLOOR * floor || breaks_off)
+        let levels = Vec::from_iter(lost.map(|frame| frame.own));
+        if !levels.is_empty() && quantile(levels, 0.5) < BELOW_FLOOR * floor {
+            let core = extent(&dip, |index| {
+                is_lost(&frames[index]) || is_dead(&frames[index])
+            });
+            verdict.dead.extend(core.and_then(|core| {
+                spans::overlap(
+                    &dip,
+                    &(core.start.saturating_sub(LONGEST_EDGE)..core.end + LONGEST_EDGE),
+                )
+            }));
+        }
+    }
+    // Noise that was added after the damage hides it in the pauses.
+    let may_be_lost = |frame: &Levels| {
+        is_dipped(frame) || (frame.own < NEAR_FLOOR * floor && frame.other < SOUND * peaks)
     };
-    dips.into_iter().filter_map(dropout).collect()
+    for dip in spans::runs(frames.iter().map(may_be_lost)) {
+        let Some(core) = extent(&dip, |index| is_lost(&frames[index])) else {
+            continue;
+        };
+        let is_cut = |edge: Range<usize>| {
+            let sounds = |frames: &[Levels]| frames.iter().all(|frame| frame.other > SOUND * peaks);
+            edge.len() <= LONGEST_EDGE && frames.get(edge).is_some_and(sounds)
+        };
+        if dip.start > 0 && is_cut(dip.start - 1..core.start) && is_cut(core.end..dip.end + 1) {
+            verdict.broken.push(dip);
+        }
+    }
+    verdict
+}
+
+/// From the first to the last index of `span` for which this holds.
+fn extent(span: &Range<usize>, holds: impl Fn(usize) -> bool) -> Option<Range<usize>> {
+    let mut indices = span.clone().filter(|&index| holds(index));
+    let first = indices.next()?;
+    Some(first..indices.next_back().unwrap_or(first) + 1)
 }

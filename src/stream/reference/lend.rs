@@ -11,6 +11,8 @@ use crate::stream::job::Job;
 
 /// How far from the alignment a copy is sought, which covers the jitter of a disc drive.
 const TWIN_REACH_MS: f32 = 1.0;
+/// A track that lacks this share of each gap is left out.
+const NEARLY_ALL: f32 = 0.9;
 
 /// For each track, and each of its wanted spans.
 type Provenances = Vec<Vec<Provenance>>;
@@ -51,6 +53,11 @@ impl References {
             .collect();
         for (mut track, gain) in lent.into_iter().zip(gains) {
             track.samples.iter_mut().for_each(|sample| *sample *= gain);
+            // It would be trusted for its fit around the gaps, in place of one that has them.
+            if lacks_nearly_all(&track, &wanted) {
+                track.samples.fill(0.0);
+                track.lost = Vec::from_iter(std::iter::once(0..track.samples.len()));
+            }
             excerpt.tracks.push(track);
         }
         let made = method(excerpt);
@@ -89,6 +96,13 @@ impl References {
         });
         numbers.into_iter().nth(track)
     }
+}
+
+fn lacks_nearly_all(track: &Track, wanted: &[Vec<Range<usize>>]) -> bool {
+    let lacks = |gap: &Range<usize>| {
+        spans::count_within(&track.lost, gap.clone()) as f32 > NEARLY_ALL * gap.len() as f32
+    };
+    wanted.iter().flatten().all(lacks)
 }
 
 /// Makes recorded audio of all that is wanted and has a twin. Returns for each wanted span the

@@ -18,13 +18,19 @@ mod twin;
 use std::ops::Range;
 use std::sync::Arc;
 
-use align::{FRAME, HOP, Piece, Sketch, Sketcher, TICKS_A_SECOND, tick_samples};
+use align::{FRAME, HOP, Hit, Piece, Sketch, Sketcher, TICKS_A_SECOND, tick_samples};
 use aligned::Aligned;
 pub(super) use follow::Follower;
 pub use source::Reference;
 
 use super::{Error, Position, Recording};
 use crate::dsp::{SampleRate, spans};
+
+/// So many references are searched even if they are said to be in step. The tracks of a larger
+/// recorder are believed, as their pairs are too many.
+const MOST_CHECKED: usize = 3;
+/// Sound takes no longer from one microphone to another.
+const IN_STEP_SECONDS: f64 = 0.03;
 
 /// A place where one recording has lost or gained time against the other. Two recordings cannot
 /// tell which of them it was.
@@ -85,37 +91,43 @@ impl References {
         rate: SampleRate,
         references: &[Reference],
     ) -> Result<Self, Error> {
-        let is_sought = references.iter().any(|reference| !reference.is_in_step);
-        let sketch = is_sought
+        let is_sought =
+            |reference: &Reference| !reference.is_in_step || references.len() <= MOST_CHECKED;
+        let sketch = (references.iter().any(is_sought))
             .then(|| Sketcher::new(rate).whole(take))
             .transpose()?;
         let (mut matches, mut alignments, mut dropouts) = (Vec::new(), Vec::new(), Vec::new());
         for (number, reference) in references.iter().enumerate() {
             let mut aligned = Aligned::new(reference.clone(), number, rate);
-            let Some(own) = sketch.as_ref().filter(|_| !reference.is_in_step) else {
-                alignments.push(Some(Alignment {
-                    cover: 1.0,
-                    ..Alignment::default()
-                }));
-                matches.push((0.0, aligned));
+            let sketches = match sketch.as_ref().filter(|_| is_sought(reference)) {
+                Some(own) => Some((own, reference.sketch()?)),
+                None => None,
+            };
+            let pieces = sketches.map_or(Vec::new(), |(own, other)| align::pieces(own, other));
+            let hits = Vec::from_iter(pieces.iter().flat_map(|piece| &piece.hits));
+            let is_near = |hit: &&&Hit| hit.lag.abs() < IN_STEP_SECONDS * TICKS_A_SECOND;
+            let is_in_step =
+                reference.is_in_step && 2 * hits.iter().filter(is_near).count() >= hits.len();
+            let in_step = is_in_step.then(|| Alignment {
+                cover: 1.0,
+                ..Alignment::default()
+            });
+            let Some((own, other)) = sketches.filter(|_| !pieces.is_empty()) else {
+                matches.extend(is_in_step.then_some((0.0, aligned)));
+                alignments.push(in_step);
                 continue;
             };
-            let other = reference.sketch()?;
-            let pieces = align::pieces(own, other);
-            if pieces.is_empty() {
-                alignments.push(None);
-                continue;
+            if is_in_step {
+                alignments.push(in_step);
+            } else {
+                let jumps = aligned.lay_out(take, &pieces)?;
+                aligned.gain = (own.level() / other.level()) as f32;
+                alignments.push(Some(describe(own, &aligned, &pieces, jumps)));
             }
-            let jumps = aligned.lay_out(take, &pieces)?;
-            aligned.gain = (own.level() / other.level()) as f32;
             for matched in Aligned::matched(&pieces) {
                 dropouts.extend(evidence::dropouts(own, other, &aligned, &matched));
             }
-            alignments.push(Some(describe(own, &aligned, &pieces, jumps)));
-            let heights = pieces
-                .iter()
-                .flat_map(|piece| &piece.hits)
-                .map(|hit| hit.height);
+            let heights = hits.iter().map(|hit| hit.height);
             matches.push((quantile(heights.collect(), 0.5), aligned));
         }
         matches.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -29,7 +29,7 @@ const LEAST_KEPT: f32 = 0.5;
 
 /// One side of a jump: its line, and a block that surely lies on it.
 #[derive(Clone, Copy)]
-pub struct Side {
+pub struct Flank {
     pub line: Line,
     pub hit: Hit,
 }
@@ -38,7 +38,7 @@ pub struct Side {
 pub fn locate(
     take: &dyn Recording,
     aligned: &Aligned,
-    [before, after]: [Side; 2],
+    [before, after]: [Flank; 2],
 ) -> io::Result<Option<(Jump, Line)>> {
     let (rate, tick) = (aligned.rate, tick_samples(aligned.rate));
     let (block, reach) = ((BLOCK as f64 * tick) as usize, rate.samples(LAG_ERROR_MS));

@@ -68,6 +68,7 @@ impl Reference {
     }
 
     /// Says that it starts with the take and shares its clock, as the tracks of one recorder do.
+    /// Among up to three references, one whose sound shows otherwise is aligned all the same.
     pub fn in_step(self) -> Self {
         Self {
             is_in_step: true,

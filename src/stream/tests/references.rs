@@ -171,6 +171,49 @@ fn a_gap_gets_the_parts_that_a_reference_has() {
 }
 
 #[test]
+fn a_worse_reference_fills_what_a_better_one_lacks() {
+    let (sound, gap) = (babble(20, 14), 5 * SECOND..9 * SECOND);
+    let better = erased(vec![recorded(&sound, 1.0)], 6 * SECOND..8 * SECOND).remove(0);
+    let worse = sum(&sound, &noise(21, sound.len(), 0.004));
+    let (repaired, ..) = mended(&sound, std::slice::from_ref(&gap), &[&better, &worse]);
+    let sdr = sdr(&sound, &repaired, &gap);
+    assert!(sdr > 20.0, "{sdr} dB");
+}
+
+#[test]
+fn a_track_that_is_not_in_step_after_all_is_aligned() {
+    let sound = babble(22, 9);
+    for (late, expected) in [(40, 0.0), (SECOND, 1.0)] {
+        let track = Reference::from_clip(vec![sound[..8 * SECOND].to_vec()], rate()).unwrap();
+        let take = vec![sound[late..][..8 * SECOND].to_vec()];
+        let references = References::align(&take, rate(), &[track.in_step()]).unwrap();
+        assert_eq!(
+            references.alignments()[0].as_ref().unwrap().offset_seconds,
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_soft_dropout_is_found_under_later_noise() {
+    let (mut sound, gap) = (babble(23, 20), 5 * SECOND..6 * SECOND);
+    sound
+        .chunks_mut(3 * SECOND)
+        .for_each(|phrase| phrase[4000..SECOND].fill(0.0));
+    let mut damaged = sound.clone();
+    for index in gap.clone() {
+        let inside = (index - gap.start).min(gap.end - index) as f32 / 800.0;
+        damaged[index] *= (1.0 - inside).max(0.0);
+    }
+    let mut take = vec![sum(&damaged, &noise(24, sound.len(), 0.002))];
+    let other = sum(&sound, &noise(25, sound.len(), 0.0005));
+    let references = aligned(&take, &[&recorded(&other, 1.0001)]);
+    let (whole, settings) = (Format::whole(rate(), 1).unwrap(), Settings::default());
+    repair_with(&mut take, whole, settings, Vec::new(), &references).unwrap();
+    assert!(sdr(&sound, &take[0], &gap) > 15.0);
+}
+
+#[test]
 fn jumps_have_their_exact_place_and_length() {
     let mut random = fastrand::Rng::with_seed(6);
     let sound = babble(6, 40);
