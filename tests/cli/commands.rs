@@ -35,6 +35,26 @@ fn the_demo_finds_and_improves_every_dropout_as_repair_does() {
     );
 }
 
+#[test]
+fn an_unmarked_hole_is_reported_with_its_passage_or_left_if_it_is_too_long() {
+    let sandbox = Sandbox::new();
+    sandbox.run("demo -o .");
+    let hole = 597_600..645_600;
+    for (options, words, is_silent) in [
+        ("", "the passage at 0:02.450", false),
+        ("--max-gap 500", "too long", true),
+    ] {
+        sandbox.run(
+            format!("repair damaged.wav -o out.wav --force --report gaps.csv {options}").trim(),
+        );
+        let report = sandbox.text("gaps.csv");
+        let rows: Vec<_> = report.lines().filter(|row| row.contains(words)).collect();
+        assert!(rows.len() == 2 && rows[0].contains("0:12.450"), "{report}");
+        let left = &sandbox.audio("out.wav")[0][hole.clone()];
+        assert_eq!(left.iter().all(|&sample| sample == 0.0), is_silent);
+    }
+}
+
 /// The rows of the table, without the times.
 fn evaluate(sandbox: &Sandbox, options: &str) -> Vec<Vec<String>> {
     let (table, _) = sandbox.run(&format!("evaluate clean.wav {options}"));

@@ -217,6 +217,36 @@ fn speech_gets_its_own_room_tone_even_if_it_is_said_again() {
 }
 
 #[test]
+fn a_voice_over_music_is_not_copied() {
+    let mut clean: Vec<_> = performance(1).repeat(4).iter().map(|x| 0.25 * x).collect();
+    // The music returns exactly, but in every other verse someone talks over it.
+    for start in [500, 8500, 12_500] {
+        let talking = mix(&clean[span(start..start + 2000)], &talk(2000, -90.0));
+        clean[span(start..start + 2000)].copy_from_slice(&talking);
+    }
+    let hole = span(4300..6900);
+    let (audio, repair) = repaired_mono(&clean, &hole, None);
+    if let Source::Passage(start) = repair.source {
+        assert!(start.0 as usize % at(4000) > at(2000), "{repair:?}");
+    }
+    let louder_db = level_db(&audio[hole.clone()]) - level_db(&clean[hole]);
+    expect("the fill over the music alone", louder_db, ..3.0);
+}
+
+#[test]
+fn a_stream_keeps_a_bounded_past() {
+    for (hz, channels, seconds) in [
+        (48_000, 2, 30),
+        (96_000, 2, 20),
+        (48_000, 6, 13),
+        (192_000, 16, 4),
+    ] {
+        let format = Format::new(SampleRate::new(hz).unwrap(), channels, 500.0).unwrap();
+        assert_eq!(format.past() / hz as usize, seconds);
+    }
+}
+
+#[test]
 fn applause_goes_on_as_it_swells() {
     let (mut random, mut clean) = (fastrand::Rng::with_seed(5), hiss(9000, -40.0, 1));
     for clap in 0..900 {

@@ -9,8 +9,8 @@ use crate::dsp::{SampleRate, spans};
 use crate::stream::recording::sanitise;
 use crate::stream::{Position, Recording};
 
-/// The frames that are indexed from one read.
-const PAGE_FRAMES: usize = 128;
+/// The frames that are indexed from one read, and summed up as one page: 3 s.
+pub const PAGE_FRAMES: usize = 128;
 /// Longer damage spoils a passage. Shorter damage is mended in the copy.
 const MENDABLE_MS: f32 = 60.0;
 /// More frames of digital silence in a row, 250 ms, are no rest in the music.
@@ -24,7 +24,13 @@ pub struct Archive {
     damage: Vec<Vec<Range<Position>>>,
     threads: usize,
     /// Made when the first hole needs it: 12 MB for an hour.
-    index: OnceLock<io::Result<Vec<Frame>>>,
+    index: OnceLock<io::Result<Index>>,
+}
+
+struct Index {
+    frames: Vec<Frame>,
+    peaks: Vec<Option<u8>>,
+    pages: Vec<Frame>,
 }
 
 /// Frames, and which of them can be trusted.
@@ -34,6 +40,8 @@ pub struct Spectrogram<'a> {
     pub start: Position,
     /// The highest level of each, or `None` if it cannot be trusted.
     pub peaks: Vec<Option<u8>>,
+    /// The mean of each page, in an index.
+    pub pages: &'a [Frame],
 }
 
 impl Spectrogram<'_> {
@@ -118,17 +126,17 @@ impl Archive {
             .index
             .get_or_init(|| self.analyse(audio, start, count as usize))
         {
-            Ok(frames) => Ok(self.spectrogram(frames, start, channels)),
+            Ok(index) => Ok(Spectrogram {
+                frames: &index.frames,
+                start,
+                peaks: self.undamaged(index.peaks.clone(), start, channels),
+                pages: &index.pages,
+            }),
             Err(error) => Err(io::Error::new(error.kind(), error.to_string())),
         }
     }
 
-    fn analyse(
-        &self,
-        audio: &dyn Recording,
-        start: Position,
-        count: usize,
-    ) -> io::Result<Vec<Frame>> {
+    fn analyse(&self, audio: &dyn Recording, start: Position, count: usize) -> io::Result<Index> {
         let analyse = |first: usize, frames: &mut [Frame]| -> io::Result<()> {
             for (page, first) in frames
                 .chunks_mut(PAGE_FRAMES)
@@ -157,7 +165,11 @@ impl Archive {
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             })
         })?;
-        Ok(frames)
+        Ok(Index {
+            peaks: peaks(&frames),
+            pages: frames.chunks(PAGE_FRAMES).map(mean).collect(),
+            frames,
+        })
     }
 
     /// `frames` from `start` on, of which those with damage in `channels` are not trusted.
@@ -167,28 +179,50 @@ impl Archive {
         start: Position,
         channels: &[usize],
     ) -> Spectrogram<'a> {
-        let peak = |frame: &Frame| Some(frame.iter().fold(0, |peak, &level| level.max(peak)));
-        let mut peaks: Vec<_> = frames.iter().map(peak).collect();
-        for rest in spans::runs(peaks.iter().map(|&peak| peak == Some(0))) {
-            if rest.len() > LONGEST_REST_FRAMES || rest.start == 0 || rest.end == frames.len() {
-                peaks[rest.start.saturating_sub(FRAME_HOPS - 1)
-                    ..frames.len().min(rest.end + FRAME_HOPS - 1)]
-                    .fill(None);
-            }
-        }
-        let span = start..start + (frames.len() + FRAME_HOPS - 1) as i64 * self.hop();
-        let damage = channels.iter().flat_map(|&channel| &self.damage[channel]);
-        let spoiling =
-            damage.filter(|lost| lost.end - lost.start > self.rate.samples(MENDABLE_MS) as i64);
-        for lost in spoiling.filter_map(|lost| spans::overlap(lost, &span)) {
-            let [first, last] =
-                [lost.start, lost.end - 1].map(|edge| ((edge - start) / self.hop()) as usize);
-            peaks[first.saturating_sub(FRAME_HOPS - 1)..frames.len().min(last + 1)].fill(None);
-        }
         Spectrogram {
             frames,
             start,
-            peaks,
+            peaks: self.undamaged(peaks(frames), start, channels),
+            pages: &[],
         }
     }
+
+    fn undamaged(
+        &self,
+        mut peaks: Vec<Option<u8>>,
+        start: Position,
+        channels: &[usize],
+    ) -> Vec<Option<u8>> {
+        let count = peaks.len();
+        let span = start..start + (count + FRAME_HOPS - 1) as i64 * self.hop();
+        let mendable = self.rate.samples(MENDABLE_MS) as i64;
+        let damage = channels.iter().flat_map(|&channel| &self.damage[channel]);
+        let spoiling = damage.filter(|lost| lost.end - lost.start > mendable);
+        for lost in spoiling.filter_map(|lost| spans::overlap(lost, &span)) {
+            let [first, last] =
+                [lost.start, lost.end - 1].map(|edge| ((edge - start) / self.hop()) as usize);
+            peaks[first.saturating_sub(FRAME_HOPS - 1)..count.min(last + 1)].fill(None);
+        }
+        peaks
+    }
+}
+
+/// The highest level of each frame that is clear of long digital silence.
+fn peaks(frames: &[Frame]) -> Vec<Option<u8>> {
+    let peak = |frame: &Frame| Some(frame.iter().fold(0, |peak, &level| level.max(peak)));
+    let mut peaks: Vec<_> = frames.iter().map(peak).collect();
+    for rest in spans::runs(peaks.iter().map(|&peak| peak == Some(0))) {
+        if rest.len() > LONGEST_REST_FRAMES || rest.start == 0 || rest.end == frames.len() {
+            let end = frames.len().min(rest.end + FRAME_HOPS - 1);
+            peaks[rest.start.saturating_sub(FRAME_HOPS - 1)..end].fill(None);
+        }
+    }
+    peaks
+}
+
+fn mean(frames: &[Frame]) -> Frame {
+    std::array::from_fn(|band| {
+        let sum: usize = frames.iter().map(|frame| usize::from(frame[band])).sum();
+        (sum / frames.len()) as u8
+    })
 }

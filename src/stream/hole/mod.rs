@@ -189,8 +189,8 @@ fn choose(scene: &Scene) -> io::Result<(Option<Insert>, bool)> {
     let around = archive.spectrogram(&frames, span.start, &scene.channels);
     let content = Content::of(&around, 0..frames.len() as i64);
     let hole = side..side + (scene.hole.end - scene.hole.start + hop - 1) / hop;
-    let query =
-        Query::new(&around, hole).filter(|_| !content.is_surely_speech() && scene.is_all_lost());
+    let query = Query::new(&around, hole, scene.hole.start)
+        .filter(|_| !content.is_surely_speech() && scene.is_all_lost());
     let Some(query) = query else {
         return Ok((None, content.may_be_speech()));
     };

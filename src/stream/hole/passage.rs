@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::Scene;
 use super::align::{self, Aligner, Alignment, shared_energy};
 use super::archive::Spectrogram;
-use super::content::Content;
+use super::content::{self, Content};
 use super::insert::{Insert, MARGIN_HOPS};
 use super::search::{Match, Query};
 use super::tone::{self, Suggestions};
@@ -23,8 +23,8 @@ const REPEAT_LIKENESS: f32 = 0.95;
 const SAME_GAIN: f32 = 0.02;
 /// A passage fits if its cost is below the first of these, or else below the second and below
 /// this share of the cost of a passage taken at random.
-const FITTING_DB: [f32; 2] = [5.5, 11.0];
-const FITTING_SHARE: f32 = 0.87;
+const FITTING_DB: [f32; 2] = [5.5, 12.5];
+const FITTING_SHARE: f32 = 0.95;
 /// A passage is checked for speech together with what follows and precedes it, over so many frames.
 const LEAST_CHECKED_FRAMES: i64 = 170;
 /// A passage that has lost a tenth of its samples costs twice as much.
@@ -44,8 +44,8 @@ pub struct Candidates<'a> {
 impl<'a> Candidates<'a> {
     pub fn find(scene: &'a Scene<'a>, query: Query) -> io::Result<Self> {
         let index = scene.archive.index(scene.audio, &scene.channels)?;
-        let (mut matches, typical_db) = query.search(&index);
         let hop = scene.archive.hop();
+        let (mut matches, typical_db) = query.search(&index, hop);
         let lag = |found: &Match| {
             index.start + found.frame * hop + (found.fraction * hop as f32) as i64
                 - scene.hole.start
@@ -83,7 +83,7 @@ impl<'a> Candidates<'a> {
         repeats.sort_by(|a, b| b.1.likeness.total_cmp(&a.1.likeness));
         let Some((_, &Alignment { lag, .. })) = repeats
             .into_iter()
-            .find(|(found, _)| !self.content(found).is_surely_speech())
+            .find(|(found, _)| !self.content(found).is_surely_speech() && !self.has_words(found))
         else {
             return Ok(None);
         };
@@ -123,6 +123,7 @@ impl<'a> Candidates<'a> {
         let is_allowed = |&chosen: &usize| {
             self.matches[chosen].cost_db <= limit_db
                 && !self.content(&self.matches[chosen]).may_be_speech()
+                && !self.has_words(&self.matches[chosen])
         };
         let Some(chosen) = suggestions.ranking().into_iter().find(is_allowed) else {
             return Ok(None);
@@ -140,6 +141,10 @@ impl<'a> Candidates<'a> {
         let margin = (LEAST_CHECKED_FRAMES - self.query.frames).max(0) / 2;
         let frames = found.frame - margin..found.frame + self.query.frames + margin;
         Content::of(&self.index, frames)
+    }
+
+    fn has_words(&self, found: &Match) -> bool {
+        content::has_words(&self.index, found.frame..found.frame + self.query.frames)
     }
 
     /// The passage at `lag`, with its own short gaps mended.

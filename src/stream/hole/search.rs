@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::archive::Spectrogram;
+use super::archive::{PAGE_FRAMES, Spectrogram};
 use super::levels::{BANDS, FRAME_HOPS, Frame, STEP_DB};
-use crate::dsp::vectorised;
+use crate::dsp::{spans, vectorised};
+use crate::stream::Position;
 
 /// The frames that are compared on each side: 3 s.
 const SIDE_FRAMES: i64 = 130;
@@ -16,9 +17,15 @@ const BELOW_USUAL_DB: f32 = 6.0;
 /// A passage may be this much louder or quieter, at a cost of this share of the difference.
 const GREATEST_GAIN_DB: f32 = 15.0;
 const GAIN_COST: f32 = 0.1;
-/// The cost of a passage none of whose surroundings are known, and the least share that must be.
-const UNKNOWN_DB: f32 = 4.0;
+/// Where a passage's surroundings are not known, its own edge stands in for them, which shows how
+/// it would join. That adds this share of the difference.
+const STAND_IN_COST: f32 = 0.5;
+/// The least share of its surroundings that must be known.
 const LEAST_KNOWN: f32 = 0.4;
+/// No more pages are searched, an hour, so that a hole costs no more in a longer recording.
+/// So many on each side of the hole are always among them: five minutes.
+const MOST_PAGES: usize = 1220;
+const NEAR_PAGES: usize = 100;
 /// A first look compares so many frames at every second place, and keeps so many places.
 const GLANCE_FRAMES: f32 = 16.0;
 const SHORTLIST: usize = 2000;
@@ -46,6 +53,7 @@ pub struct Query {
     /// The hole's length in frames.
     pub frames: i64,
     floor: [i16; BANDS],
+    start: Position,
 }
 
 /// A passage that could stand in for the hole.
@@ -61,8 +69,8 @@ pub struct Match {
 }
 
 impl Query {
-    /// For the frames `hole` of `around`. `None` if there is no sound beside it.
-    pub fn new(around: &Spectrogram, hole: Range<i64>) -> Option<Self> {
+    /// For the frames `hole` of `around`, which begin at `start`. `None` if there is no sound beside it.
+    pub fn new(around: &Spectrogram, hole: Range<i64>, start: Position) -> Option<Self> {
         let frames = hole.end - hole.start;
         let sides = (0..SIDE_FRAMES).flat_map(|distance| {
             [-(FRAME_HOPS as i64) - distance, frames + distance].map(|offset| (offset, distance))
@@ -100,6 +108,7 @@ impl Query {
             probes,
             frames,
             floor,
+            start,
         })
     }
 
@@ -114,12 +123,17 @@ impl Query {
     }
 
     /// The best passages of `index`, best first, and the cost of a passage taken at random.
-    pub fn search(&self, index: &Spectrogram) -> (Vec<Match>, f32) {
-        let trusted = crate::dsp::spans::runs(index.peaks.iter().map(Option::is_some));
+    pub fn search(&self, index: &Spectrogram, hop: i64) -> (Vec<Match>, f32) {
+        let trusted = spans::runs(index.peaks.iter().map(Option::is_some));
         // A frame to spare on each side lets the passage be aligned.
         let starts = |run: &Range<usize>| run.start as i64 + 1..run.end as i64 - self.frames + 3;
         let (glance, mut places) = (self.glance(), Vec::new());
-        for starts in trusted.iter().map(starts) {
+        let likely = self.likely_starts(index, (self.start - index.start) / hop);
+        let starts = trusted
+            .iter()
+            .map(starts)
+            .filter(|starts| !starts.is_empty());
+        for starts in starts.flat_map(|starts| spans::within(&likely, starts)) {
             let found = starts
                 .clone()
                 .step_by(2)
@@ -157,6 +171,33 @@ impl Query {
         (best, typical_db)
     }
 
+    /// The frames in and near the pages that sound most like the surroundings of the hole at `own`.
+    fn likely_starts(&self, index: &Spectrogram, own: i64) -> Vec<Range<i64>> {
+        let wanted: [f32; BANDS] = std::array::from_fn(|band| {
+            let levels = self
+                .probes
+                .iter()
+                .map(|probe| f32::from(probe.levels[band]));
+            levels.sum::<f32>() / self.probes.len() as f32
+        });
+        let cost = |page: usize| {
+            let heard = self.heard(&index.pages[page], 0);
+            let differences = || wanted.iter().zip(heard).map(|(a, b)| a - f32::from(b));
+            let gain = differences().sum::<f32>() / BANDS as f32;
+            let squares: f32 = differences().map(|steps| (steps - gain).powi(2)).sum();
+            let is_far = page.abs_diff(own as usize / PAGE_FRAMES) > NEAR_PAGES;
+            (is_far, squares as u32)
+        };
+        let mut pages: Vec<_> = (0..index.pages.len()).collect();
+        pages.sort_by_cached_key(|&page| cost(page));
+        let starts = pages.into_iter().take(MOST_PAGES).map(|page| {
+            let first = (page * PAGE_FRAMES) as i64;
+            // The page may be what follows a passage, or what precedes it.
+            first - self.frames - PAGE_FRAMES as i64..first + 2 * PAGE_FRAMES as i64
+        });
+        spans::union(starts)
+    }
+
     /// A few probes that stand for all, each for an equal share of the weight.
     fn glance(&self) -> Vec<Probe> {
         let mut probes = self.probes.clone();
@@ -189,23 +230,26 @@ impl Query {
             || {
                 let mut sum = 0.0;
                 for probe in probes {
-                    if let Some((frame, _)) = index.get(frame + probe.offset) {
-                        let mut squares = 0;
-                        for (heard, wanted) in self.heard(frame, gain).iter().zip(&probe.levels) {
-                            squares += i32::from(heard - wanted).pow(2);
-                        }
-                        sum += probe.weight * (squares as f32 / BANDS as f32).sqrt();
+                    let edge = probe.offset.clamp(0, self.frames - FRAME_HOPS as i64);
+                    let (frame, share) = match index.get(frame + probe.offset) {
+                        Some((frame, _)) => (frame, known.recip()),
+                        None => (&index.frames[(frame + edge).max(0) as usize], STAND_IN_COST),
+                    };
+                    let mut squares = 0;
+                    for (heard, wanted) in self.heard(frame, gain).iter().zip(&probe.levels) {
+                        squares += i32::from(heard - wanted).pow(2);
                     }
+                    sum += share * probe.weight * (squares as f32 / BANDS as f32).sqrt();
                 }
                 sum
             },
         );
-        let steps = distance / known + GAIN_COST * f32::from(gain.abs());
+        let steps = distance + GAIN_COST * f32::from(gain.abs());
         Some(Match {
             frame,
             fraction: 0.0,
             gain,
-            cost_db: STEP_DB * steps + UNKNOWN_DB * (1.0 - known).max(0.0),
+            cost_db: STEP_DB * steps,
         })
     }
 
