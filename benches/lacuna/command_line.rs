@@ -1,7 +1,7 @@
 //! The `lacuna` tool, on 16-bit stereo files at 48 kHz with unmarked gaps.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -25,6 +25,32 @@ pub fn files(_: Scale) {
 /// Ten hours.
 pub fn archive(scale: Scale) {
     run(36_000 / scale.divisor);
+}
+
+/// What ten holes an hour, of 1 to 10 s, add to an hour and to ten hours.
+pub fn holes(scale: Scale) {
+    for seconds in [3600, 36_000 / scale.divisor] {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a scratch folder");
+        let [input, output] = ["in.wav", "out.wav"].map(|name| folder.path().join(name));
+        write_recording(&input, seconds).expect("room for the recording");
+        let (wall, peak_mb) = time("repair", &input, &output);
+        std::fs::remove_file(&output).expect("the output");
+        cut_holes(&input, seconds).expect("the recording");
+        let (longer, higher_mb) = time("repair", &input, &output);
+        println!(
+            "  {seconds} s: {wall:.2?} and {peak_mb:.0} MB, with holes {longer:.2?} and {higher_mb:.0} MB"
+        );
+    }
+}
+
+fn cut_holes(path: &Path, seconds: usize) -> io::Result<()> {
+    let mut file = File::options().write(true).open(path)?;
+    let second = RATE_HZ as usize * usize::from(FRAME_BYTES);
+    for (before_end, length) in (175..seconds).step_by(360).zip((1..=10).cycle()) {
+        file.seek(SeekFrom::End(-((before_end * second) as i64)))?;
+        file.write_all(&vec![0; length * second])?;
+    }
+    file.sync_all()
 }
 
 fn run(seconds: usize) {

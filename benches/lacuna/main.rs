@@ -38,6 +38,7 @@ const PARTS: &[Part] = &[
     ("files", command_line::files),
     ("video", video::hour),
     ("archive", command_line::archive),
+    ("holes", command_line::holes),
     ("references", references::align),
     ("soak", plugin::soak),
     ("call", live::call),
