@@ -59,10 +59,8 @@ impl History {
     /// The records at any rate.
     pub fn records_at(&self, rate: SampleRate) -> impl Iterator<Item = Repair> {
         let own = self.rate.unwrap_or(rate);
-        self.records().map(move |record| Repair {
-            gap: saved::rescaled(record.gap, own, rate),
-            ..record
-        })
+        self.records()
+            .map(move |record| saved::rescaled_repair(record, own, rate))
     }
 
     pub fn rate(&self) -> Option<SampleRate> {

@@ -12,7 +12,7 @@ use super::timeline::MAX_POSITION;
 use crate::detect::Kind;
 use crate::dsp::SampleRate;
 use crate::files::marks::{POINT_SLACK_MS, RANGE_SLACK_MS};
-use crate::stream::{Channels, Gap, Intent, Mark, Origin, Outcome, Position, Repair};
+use crate::stream::{Channels, Gap, Intent, Mark, Origin, Outcome, Position, Repair, Source};
 
 /// The version of the format. It rises when an older release would misread the state.
 pub const VERSION: u32 = 2;
@@ -66,6 +66,34 @@ pub fn rescaled(gap: Gap, from: SampleRate, to: SampleRate) -> Gap {
         end: Position(-floor(-gap.end.0) as i64),
         ..gap
     }
+}
+
+/// The same for a repair, and the passage that filled it.
+pub fn rescaled_repair(mut repair: Repair, from: SampleRate, to: SampleRate) -> Repair {
+    repair.gap = rescaled(repair.gap, from, to);
+    if let Source::Passage(start) = &mut repair.source {
+        *start = rescaled(Gap::marked(Channels::All, start.0..start.0), from, to).start;
+    }
+    repair
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Position")]
+struct SavedPosition(i64);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Source", rename_all = "kebab-case")]
+enum SavedSource {
+    Context,
+    Channels(u64),
+    Passage(#[serde(with = "SavedPosition")] Position),
+    Texture,
+    RoomTone,
+    Reference(usize),
+}
+
+fn is_context(source: &Source) -> bool {
+    *source == Source::Context
 }
 
 /// An [`Intent`] without its slack, which depends on the rate.
@@ -183,6 +211,8 @@ pub struct SavedDetection {
     outcome: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     method: Option<String>,
+    #[serde(default, with = "SavedSource", skip_serializing_if = "is_context")]
+    source: Source,
 }
 
 impl SavedDetection {
@@ -194,6 +224,7 @@ impl SavedDetection {
             gap: SavedGap::new(repair.gap, rate),
             outcome: named.unwrap_or(&OUTCOMES[0]).1.to_owned(),
             method: repair.method.map(|method| method.name().to_owned()),
+            source: repair.source,
         }
     }
 
@@ -203,6 +234,7 @@ impl SavedDetection {
         let (outcome, _) = OUTCOMES.iter().find(|(_, name)| *name == self.outcome)?;
         let repair = Repair {
             method: self.method.as_deref().map(str::parse).transpose().ok()?,
+            source: self.source,
             ..Repair::new(gap, *outcome)
         };
         Some((repair, rate))

@@ -214,10 +214,9 @@ impl PersistentField<'_, Detections> for Arc<Shared> {
         let Some(rate) = locked.format.map(|format| format.rate()).or(first_rate) else {
             return locked.history.clear();
         };
-        let records = read.into_iter().map(|(record, saved_at)| Repair {
-            gap: saved::rescaled(record.gap, saved_at, rate),
-            ..record
-        });
+        let records = read
+            .into_iter()
+            .map(|(record, saved_at)| saved::rescaled_repair(record, saved_at, rate));
         locked
             .history
             .replace(records.collect(), rate, self.clock.load(Relaxed));

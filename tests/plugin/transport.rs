@@ -82,6 +82,7 @@ fn input_to_a_stopped_host_is_repaired_but_not_by_the_list(api: Api) {
     let (mut host, input) = (bouncing(api, &[("Crossfade", "0")]), damaged([GAP]));
     host.list(4000..4500, "repair");
     host.set_offline(false);
+    host.activate(RATE_HZ, 2);
     host.transport.as_mut().unwrap().playing = false;
     assert_changes(&input, &host.play(&input, &[GAP]), &REPAIRED);
 }
