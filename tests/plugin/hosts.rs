@@ -153,8 +153,7 @@ fn a_late_sidechain_restores_a_long_gap(api: Api) {
             .iter()
             .map(|samples| [&vec![0.0; late], &samples[..samples.len() - late]].concat()),
     );
-    let mut host = marks_only(api);
-    host.list(gap.clone(), "repair");
+    let mut host = bouncing(api, &[]);
     for (clean, output) in clean.iter().zip(host.render(&input, &[])) {
         let energy = |of: &dyn Fn(usize) -> f32| gap.clone().map(|n| of(n).powi(2)).sum::<f32>();
         let sdr_db = 10.0 * (energy(&|n| clean[n]) / energy(&|n| clean[n] - output[n])).log10();

@@ -33,17 +33,17 @@ const LONGEST_EDGE: usize = 10;
 
 /// The levels of one frame. The reference's frames lie between the take's, so it has two.
 #[derive(Clone, Copy)]
-struct Levels {
-    own: f32,
-    other: f32,
-    least_other: f32,
+pub struct Levels {
+    pub own: f32,
+    pub other: f32,
+    pub least_other: f32,
 }
 
 /// What the levels show, in frames.
 #[derive(Default)]
-struct Verdict {
+pub struct Verdict {
     /// Where the take falls below its own noise.
-    dead: Vec<Range<usize>>,
+    pub dead: Vec<Range<usize>>,
     /// Where it breaks off and resumes within sound that both share.
     broken: Vec<Range<usize>>,
     /// How many frames of the reference are loud, and how many of those the take follows.
@@ -87,7 +87,8 @@ pub fn dropouts(
                 least_other,
             }
         };
-        let verdict = judge(&Vec::from_iter(around.clone().map(both)));
+        let levels = Vec::from_iter(around.clone().map(both));
+        let verdict = judge(&levels, &levels);
         for (gaps, all) in [
             (verdict.dead, &mut all.dead),
             (verdict.broken, &mut all.broken),
@@ -111,8 +112,9 @@ pub fn dropouts(
     )
 }
 
-fn judge(frames: &[Levels]) -> Verdict {
-    let heard = || frames.iter().filter(|frame| frame.other > 0.0);
+/// Judges `frames` by how the levels relate in the `usual` ones.
+pub fn judge(frames: &[Levels], usual: &[Levels]) -> Verdict {
+    let heard = || usual.iter().filter(|frame| frame.other > 0.0);
     let [quiet, peaks] =
         [0.1, 0.9].map(|share| quantile(heard().map(|frame| frame.other).collect(), share));
     let floor = quantile(

@@ -118,6 +118,11 @@ impl Follower {
         Some(self.line?.lag_at(position.0 as f64 / tick) * tick)
     }
 
+    /// Its channels as they came in.
+    pub(super) fn read(&self, span: Range<Position>) -> io::Result<Vec<Vec<f32>>> {
+        self.aligned.reference.read(span)
+    }
+
     /// The sidechain as a job sees it that is planned after this `input`.
     pub fn references(&self, input: Range<Position>) -> References {
         let aligned = self.line.map(|line| {

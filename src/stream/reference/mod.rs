@@ -14,6 +14,7 @@ mod retime;
 mod seam;
 mod source;
 mod twin;
+mod witness;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use align::{FRAME, HOP, Hit, Piece, Sketch, Sketcher, TICKS_A_SECOND, tick_sampl
 use aligned::Aligned;
 pub(super) use follow::Follower;
 pub use source::Reference;
+pub(super) use witness::Witness;
 
 use super::{Error, Position, Recording};
 use crate::dsp::{SampleRate, spans};

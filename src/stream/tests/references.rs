@@ -349,6 +349,68 @@ fn a_sidechain_is_followed_up_to_half_the_lookahead() {
     }
 }
 
+/// The output without its latency, and the repairs, with nothing marked.
+fn bounce_unmarked(take: &[f32], sidechain: &[f32], block: usize) -> (Vec<f32>, Vec<Repair>) {
+    let (format, log) = (format(1, 500.0), Arc::new(GapLog::default()));
+    let (mut engine, mut audio) = (
+        Engine::with_sidechain(format, 2, log.clone()),
+        take.to_vec(),
+    );
+    for (samples, sidechain) in audio.chunks_mut(block).zip(sidechain.chunks(block)) {
+        engine.process_with(&mut [samples], &[sidechain], Mode::Offline);
+    }
+    (audio.split_off(format.latency()), log.repairs())
+}
+
+#[test]
+fn a_sidechain_tells_a_hole_from_an_ending() {
+    let (sound, gap) = (babble(15, 9), 4 * SECOND + 77..6 * SECOND);
+    let original = &sound[SECOND..8 * SECOND];
+    for (late, hiss) in [(480, 0.0), (3900, 1e-4), (-3900, 0.0)] {
+        let sidechain = recorded(&sound[(SECOND as i64 - late) as usize..], 1.0);
+        let mut take = original.to_vec();
+        take[gap.clone()].copy_from_slice(&noise(1, gap.len(), hiss));
+        let (output, repairs) = bounce_unmarked(&take, &sidechain, 512);
+        let fates = Vec::from_iter(repairs.iter().map(|repair| (repair.outcome, repair.source)));
+        assert_eq!(fates, [(Outcome::Repaired, Source::Reference(0))], "{late}");
+        assert!(repairs[0].gap.samples() < (gap.len() + SECOND / 20) as i64);
+        let sdr = sdr(original, &output, &gap);
+        assert!(sdr > 25.0, "{late}: {sdr} dB");
+        assert!(output == bounce_unmarked(&take, &sidechain, 3001).0);
+    }
+
+    let ended = |sound: &[f32], end: usize| [&sound[..end], &vec![0.0; 7 * SECOND - end]].concat();
+    let take = ended(original, gap.start);
+    let (output, _) = bounce_unmarked(&take, &ended(&sound[SECOND - 480..], gap.start + 480), 512);
+    assert!(output == take[..output.len()]);
+    let (output, _) = bounce_unmarked(&take, &ended(&sound[SECOND - 480..], 5 * SECOND), 512);
+    assert!(
+        output[5 * SECOND + SECOND / 10..]
+            .iter()
+            .all(|sample| *sample == 0.0)
+    );
+}
+
+#[test]
+fn a_source_that_only_the_sidechain_hears_is_no_hole() {
+    let (mut take, other) = (babble(19, 7), babble(20, 7));
+    let pause = 4 * SECOND..6 * SECOND;
+    for (index, sample) in take.iter_mut().enumerate() {
+        // The speaker pauses now and then, and at last for the other one.
+        let is_pause = pause.contains(&index) || index % SECOND > SECOND * 3 / 4;
+        *sample *= f32::from(u8::from(!is_pause));
+    }
+    let mut sidechain = take.clone();
+    sidechain[pause.clone()].copy_from_slice(&other[pause]);
+    for floor in [0.0, 1e-3] {
+        let take = sum(&take, &noise(2, take.len(), floor));
+        let sidechain = sum(&sidechain, &noise(3, take.len(), 1e-3));
+        let (output, _) = bounce_unmarked(&take, &sidechain, 512);
+        let late = 4 * SECOND + SECOND / 4..6 * SECOND;
+        assert!(output[late.clone()] == take[late], "{floor}");
+    }
+}
+
 #[test]
 fn a_silent_or_unrelated_sidechain_changes_nothing() {
     let (take, gap) = (babble(16, 5), 3 * SECOND..3 * SECOND + 500);

@@ -15,7 +15,7 @@ use super::claims::Owner;
 use super::search::Search;
 use super::snap::RecentMarks;
 use super::{Event, Planned, Planner, Restart, Timed};
-use crate::stream::reference::Follower;
+use crate::stream::reference::{Follower, Witness};
 use crate::stream::timing::Timing;
 use crate::stream::{Error, Format, Mark, MarkId, Position, Recording, Settings};
 
@@ -33,6 +33,9 @@ pub struct Live {
     /// No search starts before this.
     search_from: Position,
     pub sidechain: Option<Follower>,
+    witness: Witness,
+    /// When it next compares the sidechain with the input.
+    witness_due: Position,
 }
 
 /// A mark that is yet to be snapped.
@@ -50,6 +53,7 @@ enum Step {
     Event,
     Search,
     Align,
+    Witness,
     Snap,
     /// A gap has ended, and its fill has not seen the audio return.
     Land {
@@ -71,6 +75,8 @@ impl Live {
             search: None,
             search_from: start,
             sidechain: None,
+            witness: Witness::new(format.rate()),
+            witness_due: start,
         }
     }
 
@@ -129,7 +135,8 @@ impl Live {
             .sidechain
             .as_ref()
             .map(|follower| (follower.due, Step::Align));
-        let steps = [event, search, align, self.next_planning()]
+        let witness = self.witness_due().map(|time| (time, Step::Witness));
+        let steps = [event, search, align, witness, self.next_planning()]
             .into_iter()
             .flatten();
         steps.map(|(time, step)| (time.max(now), step)).min()
@@ -160,6 +167,7 @@ impl Live {
                 .map_or(Ok(()), |timed| self.handle(timed.event, audio)),
             Step::Search => self.search(audio),
             Step::Align => self.align(audio),
+            Step::Witness => self.consult_witness(audio),
             Step::Snap => self
                 .rough
                 .pop_first()
