@@ -118,7 +118,7 @@ fn with_output_timing_bypass_acts_at_once(api: Api) {
     assert_changes(&input, &host.render(&input, &events), &[(3001, 3200)]);
 }
 
-/// Ardour starts one latency before the playhead, with the input already there.
+/// Where Ardour runs in, as in a bounce, it starts one latency early with the input already there.
 fn a_listed_mark_within_the_first_latency_of_playback_is_repaired(api: Api) {
     let (mut host, timeline) = (marks_only(api), damaged([9001..9321]));
     host.set("Mark Timing", "Output");
@@ -153,8 +153,16 @@ fn a_late_sidechain_restores_a_long_gap(api: Api) {
             .iter()
             .map(|samples| [&vec![0.0; late], &samples[..samples.len() - late]].concat()),
     );
+    // Noise that the sidechain lacks is made up, and must be the same in each bounce.
+    let hiss = noise();
+    for (sample, hiss) in input[0].iter_mut().zip(hiss) {
+        *sample += if *sample == 0.0 { 0.0 } else { 0.01 * hiss };
+    }
     let mut host = bouncing(api, &[]);
-    for (clean, output) in clean.iter().zip(host.render(&input, &[])) {
+    let first = host.render(&input, &[]);
+    host.seek(0);
+    assert_changes(&first, &host.render(&input, &[]), &[]);
+    for (clean, output) in clean.iter().zip(first) {
         let energy = |of: &dyn Fn(usize) -> f32| gap.clone().map(|n| of(n).powi(2)).sum::<f32>();
         let sdr_db = 10.0 * (energy(&|n| clean[n]) / energy(&|n| clean[n] - output[n])).log10();
         assert!(sdr_db > 25.0, "{sdr_db} dB");

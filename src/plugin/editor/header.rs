@@ -66,7 +66,7 @@ impl Header {
                 State::Quick,
             ),
             count(gaps.count(State::Late), State::Late),
-            sidechain(gaps),
+            sidechain(gaps, params),
             latency(gaps, params),
             (
                 "Worker load",
@@ -121,7 +121,7 @@ impl Header {
     }
 }
 
-fn sidechain(gaps: &Gaps) -> (&'static str, String, Color32, &'static str) {
+fn sidechain(gaps: &Gaps, params: &LacunaParams) -> (&'static str, String, Color32, &'static str) {
     let (value, ink, help) = match (gaps.status.sidechain_offset, gaps.status.has_sidechain) {
         (Some(samples), _) => (
             format!(
@@ -130,6 +130,11 @@ fn sidechain(gaps: &Gaps) -> (&'static str, String, Color32, &'static str) {
             ),
             theme::GOOD,
             "Locked: gaps are filled from the sidechain, which is this late.",
+        ),
+        (None, true) if params.has_output_timing() => (
+            "No lock".to_owned(),
+            theme::WARNING,
+            "This host sends a sidechain one Lookahead late. Move the second recording that much earlier.",
         ),
         (None, true) => (
             "No lock".to_owned(),

@@ -68,7 +68,8 @@ impl References {
         {
             let rest = std::mem::replace(&mut excerpt.tracks[channel].wanted, wanted.clone());
             if options.texture > 0.0 {
-                add_floor(excerpt, channel, own, &rest, &made, start);
+                // On the timeline, so that each pass draws the same noise.
+                add_floor(excerpt, channel, own, &rest, &made, start + job.offset);
             }
             let provenance = |(gap, twin): (&Range<usize>, Option<usize>)| {
                 let left = rest.partition_point(|span| span.start < gap.start);

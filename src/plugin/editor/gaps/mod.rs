@@ -30,7 +30,7 @@ struct Edit {
 
 /// A copy of the shared state, renewed only when that changes.
 pub struct Gaps {
-    params: Arc<LacunaParams>,
+    pub params: Arc<LacunaParams>,
     pub status: Status,
     /// The stream's format, or a common one until the host has named it.
     pub format: Format,
