@@ -107,7 +107,7 @@ pub fn repair(
         };
         let mask = masks[channel].wanting(fills.iter().map(|fill| fill.span.clone()).collect());
         let mut samples = std::mem::take(&mut excerpt.tracks[channel].samples);
-        let mut partners = fills.iter().map(|fill| (fill.span.len(), fill.partners[0]));
+        let mut partners = fills.iter().map(|fill| (fill.span.len(), fill.closest));
         site::for_each(&mut samples, &mask, |site| {
             let (len, partner) = partners.next().expect("a site for each fill");
             let site = site.first(len);

@@ -143,7 +143,13 @@ fn a_late_sidechain_restores_a_long_gap(api: Api) {
     let (gap, late) = (64_000..96_000, 480);
     let mut random = fastrand::Rng::with_seed(5);
     let mut noise = || Vec::from_iter((0..112_000).map(|_| random.f32() - 0.5));
-    let clean = [noise(), noise()];
+    let (shared, mut solo) = (noise(), noise());
+    // The left has a source of its own, which grows loud in the gap and says nothing of the right.
+    solo[gap.clone()]
+        .iter_mut()
+        .for_each(|sample| *sample *= 3.0);
+    let left = shared.iter().zip(solo).map(|(a, b)| 0.2 * (a + b));
+    let clean = [left.collect(), shared];
     let mut input = clean.to_vec();
     input
         .iter_mut()

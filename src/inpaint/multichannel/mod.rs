@@ -48,6 +48,8 @@ pub struct Rebuilt {
     pub span: Range<usize>,
     /// The related channels that were recorded there, in order.
     pub partners: Vec<Partner>,
+    /// The one that is most like it.
+    pub closest: Partner,
 }
 
 /// Rebuilds the wanted spans that other channels can help with, and returns them for each track.
@@ -69,7 +71,7 @@ pub fn fill(
     state.suspect_until.resize(masks.len(), i64::MIN);
     for (channel, rebuilt) in rebuilt.iter_mut().enumerate() {
         let suspect_until = &mut state.suspect_until[channel];
-        rebuilt.retain(|Rebuilt { span, partners }| {
+        rebuilt.retain(|Rebuilt { span, partners, .. }| {
             let is_suspect = excerpt.origin + span.start as i64 <= *suspect_until;
             let is_kept = check::keep(excerpt, masks, channel, span, partners, is_suspect);
             if is_suspect || !is_kept {
@@ -119,10 +121,15 @@ impl State {
             helpers.retain(|other| group.is_some_and(|group| group.channels.contains(other)));
             for span in &masks[channel].wanted {
                 let intact = sources(excerpt, masks, span, &helpers);
-                if let Some(group) = group.filter(|_| !intact.is_empty()) {
+                let link = |other: usize| self.relations.link(channel, other).unwrap_or(0.0);
+                let closest = intact.iter().max_by(|&&a, &&b| link(a).total_cmp(&link(b)));
+                if let Some((group, &closest)) = group.zip(closest) {
                     let partners = intact.iter().map(|&other| group.partner(channel, other));
-                    let (span, partners) = (span.clone(), partners.collect());
-                    supported[channel].push(Rebuilt { span, partners });
+                    supported[channel].push(Rebuilt {
+                        span: span.clone(),
+                        partners: partners.collect(),
+                        closest: group.partner(channel, closest),
+                    });
                 } else if self.size == 0 && !sources(excerpt, masks, span, &related).is_empty() {
                     self.size = 1;
                     return self.supported(excerpt, masks);
