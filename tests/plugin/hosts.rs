@@ -139,42 +139,6 @@ fn a_listed_mark_within_the_first_latency_of_playback_is_repaired(api: Api) {
     );
 }
 
-fn a_late_sidechain_restores_a_long_gap(api: Api) {
-    let (gap, late) = (64_000..96_000, 480);
-    let mut random = fastrand::Rng::with_seed(5);
-    let mut noise = || Vec::from_iter((0..112_000).map(|_| random.f32() - 0.5));
-    let (shared, mut solo) = (noise(), noise());
-    // The left has a source of its own, which grows loud in the gap and says nothing of the right.
-    solo[gap.clone()]
-        .iter_mut()
-        .for_each(|sample| *sample *= 3.0);
-    let left = shared.iter().zip(solo).map(|(a, b)| 0.2 * (a + b));
-    let clean = [left.collect(), shared];
-    let mut input = clean.to_vec();
-    input
-        .iter_mut()
-        .for_each(|samples| samples[gap.clone()].fill(0.0));
-    input.extend(
-        clean
-            .iter()
-            .map(|samples| [&vec![0.0; late], &samples[..samples.len() - late]].concat()),
-    );
-    // Noise that the sidechain lacks is made up, and must be the same in each bounce.
-    let hiss = noise();
-    for (sample, hiss) in input[0].iter_mut().zip(hiss) {
-        *sample += if *sample == 0.0 { 0.0 } else { 0.01 * hiss };
-    }
-    let mut host = bouncing(api, &[]);
-    let first = host.render(&input, &[]);
-    host.seek(0);
-    assert_changes(&first, &host.render(&input, &[]), &[]);
-    for (clean, output) in clean.iter().zip(first) {
-        let energy = |of: &dyn Fn(usize) -> f32| gap.clone().map(|n| of(n).powi(2)).sum::<f32>();
-        let sdr_db = 10.0 * (energy(&|n| clean[n]) / energy(&|n| clean[n] - output[n])).log10();
-        assert!(sdr_db > 25.0, "{sdr_db} dB");
-    }
-}
-
 fn a_value_that_is_set_before_any_audio_is_saved(api: Api) {
     let (mut host, mut other) = (bouncing(api, &[]), Host::new(api));
     host.set("Sensitivity", "80");
@@ -204,7 +168,6 @@ in_both_formats!(
     every_count_of_channels_is_delayed_by_the_reported_latency_and_tail,
     automation_acts_on_the_audio_that_it_was_drawn_over,
     with_output_timing_bypass_acts_at_once,
-    a_late_sidechain_restores_a_long_gap,
     a_listed_mark_within_the_first_latency_of_playback_is_repaired,
     a_value_that_is_set_before_any_audio_is_saved,
 );

@@ -27,6 +27,7 @@ mod basics;
 mod host;
 mod hosts;
 mod marks;
+mod sidechain;
 mod state;
 mod stress;
 mod transport;

@@ -392,26 +392,6 @@ fn a_sidechain_tells_a_hole_from_an_ending() {
 }
 
 #[test]
-fn a_source_that_only_the_sidechain_hears_is_no_hole() {
-    let (mut take, other) = (babble(19, 7), babble(20, 7));
-    let pause = 4 * SECOND..6 * SECOND;
-    for (index, sample) in take.iter_mut().enumerate() {
-        // The speaker pauses now and then, and at last for the other one.
-        let is_pause = pause.contains(&index) || index % SECOND > SECOND * 3 / 4;
-        *sample *= f32::from(u8::from(!is_pause));
-    }
-    let mut sidechain = take.clone();
-    sidechain[pause.clone()].copy_from_slice(&other[pause]);
-    for floor in [0.0, 1e-3] {
-        let take = sum(&take, &noise(2, take.len(), floor));
-        let sidechain = sum(&sidechain, &noise(3, take.len(), 1e-3));
-        let (output, _) = bounce_unmarked(&take, &sidechain, 512);
-        let late = 4 * SECOND + SECOND / 4..6 * SECOND;
-        assert!(output[late.clone()] == take[late], "{floor}");
-    }
-}
-
-#[test]
 fn a_silent_or_unrelated_sidechain_changes_nothing() {
     let (take, gap) = (babble(16, 5), 3 * SECOND..3 * SECOND + 500);
     let mut rig = Rig::new(format(1, 500.0), marks_only(1.0), Fillers::default());
