@@ -36,6 +36,13 @@ pub(super) fn edit_seconds(
     Ok(None)
 }
 
+/// The major brand, which tells an MP4 from a MOV. A tag of that name may be an earlier file's.
+pub(super) fn brand(source: &mut (impl Read + Seek)) -> io::Result<Option<String>> {
+    let head = read_at(source, 4, 8)?;
+    let brand = head.strip_prefix(b"ftyp");
+    Ok(brand.and_then(|brand| Some(str::from_utf8(brand).ok()?.to_owned())))
+}
+
 /// Whether the index comes before the media, so that the file plays while it is downloaded.
 pub(super) fn starts_fast(source: &mut (impl Read + Seek)) -> io::Result<bool> {
     let whole = 0..source.seek(SeekFrom::End(0))?;

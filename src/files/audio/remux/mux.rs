@@ -118,7 +118,8 @@ fn run(probe: &Probe, codings: &[Coding], output: &Path) -> Result<(), AudioErro
     } else {
         0.0
     };
-    let (muxer, mut ffmpeg) = (muxer(probe), Program::ffmpeg());
+    let brand = mp4::brand(&mut crate::files::open(&probe.path)?)?;
+    let (muxer, mut ffmpeg) = (muxer(probe, brand.as_deref()), Program::ffmpeg());
     ffmpeg
         .options(if from_zero {
             "-fflags +genpts"
@@ -151,6 +152,9 @@ fn run(probe: &Probe, codings: &[Coding], output: &Path) -> Result<(), AudioErro
         .map(|coding| coding.replacement.track.spec.rate.hz())
         .max();
     describe_container(&mut ffmpeg, probe, hz.unwrap_or(1000))?;
+    if let Some(brand) = &brand {
+        ffmpeg.options("-brand").argument(brand);
+    }
     ffmpeg.options(format!("-f {muxer}")).argument(url(output));
     if from_zero {
         // Zero is the start of the earliest track in use, so the old audio must stay in use.
@@ -228,8 +232,7 @@ fn attach(
     Ok(picture)
 }
 
-fn muxer(probe: &Probe) -> &str {
-    let brand = probe.format.tags.get("major_brand");
+fn muxer<'a>(probe: &'a Probe, brand: Option<&str>) -> &'a str {
     let webm = probe
         .path
         .extension()
@@ -276,8 +279,9 @@ fn describe_container(ffmpeg: &mut Program, probe: &Probe, hz: u32) -> Result<()
         "mov" => {
             // By default a track's start is rounded to a millisecond.
             ffmpeg.options(format!("-movie_timescale {hz}"));
-            if let Some(brand) = tags.get("major_brand").filter(|brand| brand.len() == 4) {
-                ffmpeg.options("-brand").argument(brand);
+            // Newer versions join a time that is stated twice, and then cannot read it.
+            if let Some((time, _)) = tags.get("creation_time").and_then(|times| times.split_once(';')) {
+                ffmpeg.options("-metadata").argument(format!("creation_time={time}"));
             }
             let has_place = |name: &String| {
                 MOV_TAGS
