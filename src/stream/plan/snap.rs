@@ -137,5 +137,12 @@ fn is_intact(samples: &[f32], rate: SampleRate, mark: &Range<usize>, part: Range
         .iter()
         .map(|side| worst_block(side))
         .fold(0.0, f64::max);
-    is_finite(&&samples[part.clone()]) && worst_block(&samples[part]) <= INTACT_ERROR_RATIO * usual
+    // Each of its samples is predicted from outside the mark inwards.
+    let inwards = if part.start == mark.start {
+        samples[part.start.saturating_sub(ORDER)..part.end].to_vec()
+    } else {
+        let outer = (part.end + ORDER).min(samples.len());
+        samples[part.start..outer].iter().rev().copied().collect()
+    };
+    is_finite(&&inwards[..]) && worst_block(&inwards) <= INTACT_ERROR_RATIO * usual
 }

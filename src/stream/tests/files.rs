@@ -82,9 +82,9 @@ fn a_mark_takes_in_the_nan_that_outlasts_it() {
 
 #[test]
 fn snapping_drops_no_damage_from_a_range_over_burst_mute_burst() {
-    let mut random = fastrand::Rng::with_seed(1);
+    let (clean, mut random) = (music(1, 20_000), fastrand::Rng::with_seed(1));
     for format in [whole(1), format(1, 500.0)].repeat(15) {
-        let (mut audio, level) = (music(1, 20_000), [0.03, 0.1, 1.0][random.usize(..3)]);
+        let (mut audio, level) = (clean.clone(), [0.03, 0.1, 1.0][random.usize(..3)]);
         let mute = 9_000 + random.usize(8..300);
         let mute = mute..mute + random.usize(16..500);
         let damage = 9_000..mute.end + random.usize(8..300);
@@ -93,10 +93,13 @@ fn snapping_drops_no_damage_from_a_range_over_burst_mute_burst() {
         let drawn = damage.start - random.usize(..2) * 200..damage.end + random.usize(..2) * 200;
         let gap = Gap::marked(Channels::All, Position(0).span(&drawn));
         let marks = vec![Mark::new(gap, Intent::Rough { slack: 800 })];
+        let damaged = audio[0].clone();
         let gap = repair(&mut audio, format, janssen(marks_only(1.0)), marks).unwrap()[0].gap;
         let repaired = Position(0).indices(&gap.span());
+        // A sample of a burst may be right by chance.
+        let mut left = damage.clone().filter(|index| !repaired.contains(index));
         assert!(
-            repaired.start <= damage.start && repaired.end >= damage.end,
+            left.all(|index| (damaged[index] - clean[0][index]).abs() < 0.02),
             "{repaired:?} for {damage:?} at {level}"
         );
     }

@@ -181,7 +181,10 @@ impl FfmpegTrack {
         if spool.metadata()?.len() != position as u64 * frame_bytes {
             return Err(problem.map_or_else(AudioError::changing, AudioError::Ffmpeg));
         }
-        match problem {
+        // ffmpeg takes Wave64's padding for a broken packet. PCM of its full length has no fault.
+        let is_whole_pcm = self.stream.codec_name.starts_with("pcm_")
+            && (self.stated_frames()).is_some_and(|stated| stated <= position as u64 + 1);
+        match problem.filter(|_| !is_whole_pcm || self.probe.family() != "w64") {
             Some(problem) if position == 0 => return Err(AudioError::Ffmpeg(problem)),
             Some(problem) => self
                 .notices
