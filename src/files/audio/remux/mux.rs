@@ -280,8 +280,13 @@ fn describe_container(ffmpeg: &mut Program, probe: &Probe, hz: u32) -> Result<()
             // By default a track's start is rounded to a millisecond.
             ffmpeg.options(format!("-movie_timescale {hz}"));
             // Newer versions join a time that is stated twice, and then cannot read it.
-            if let Some((time, _)) = tags.get("creation_time").and_then(|times| times.split_once(';')) {
-                ffmpeg.options("-metadata").argument(format!("creation_time={time}"));
+            if let Some((time, _)) = tags
+                .get("creation_time")
+                .and_then(|times| times.split_once(';'))
+            {
+                ffmpeg
+                    .options("-metadata")
+                    .argument(format!("creation_time={time}"));
             }
             let has_place = |name: &String| {
                 MOV_TAGS
