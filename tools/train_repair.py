@@ -33,7 +33,6 @@ OVERSHOOT = 0.5
 CELL_LOSS = 0.3
 # As in src/inpaint/texture/levels.rs.
 BANDS = 11
-QUANTILES = np.repeat(np.array([0.25, 0.5], np.float32), BANDS)
 
 
 def draw_case(name: str, audio: Floats, rate: int, random: np.random.Generator) -> list[int]:
@@ -56,7 +55,7 @@ def draw_case(name: str, audio: Floats, rate: int, random: np.random.Generator) 
             gaps = [end - samples(5, 80), end, *gaps]
     # A blend matters where there is sound. Levels must know pauses too.
     level = audio[start : start + length].std() / audio[::8].std()
-    past = 4 * rate if name == "thorough" else rate * 3 // 4
+    past = rate * 3 // 4 if name == "levels" else 4 * rate
     first = max(0, min(start - past, gaps[0]))
     return [first, start + length + after, *gaps] if level > 0.03 or name == "levels" else []
 
@@ -129,12 +128,12 @@ class Levels:
 
     def __init__(self, numbers: Floats) -> None:
         self.rows = numbers.reshape(-1, 1 + int(numbers[0]))[:, 1:]
-        self.count, self.sizes = len(self.rows), (self.rows.shape[1] - BANDS, 96, 2 * BANDS)
+        self.count, self.sizes = len(self.rows), (self.rows.shape[1] - BANDS, 96, BANDS)
 
     def loss(self, frames: Indices, outputs: Floats) -> tuple[float, Floats]:
-        """Returns the mean error of the median in decibels, and the slope of the quantile loss."""
-        excess = outputs - np.tile(self.rows[frames, -BANDS:], 2)
-        return 17.37 * np.abs(excess[:, BANDS:]).mean(), (excess > 0) - QUANTILES
+        """Returns the mean error in decibels, and a slope that leads to the median."""
+        excess = outputs - self.rows[frames, -BANDS:]
+        return 17.37 * np.abs(excess).mean(), np.sign(excess) / 2
 
     def inputs(self, frames: Indices) -> Floats:
         return self.rows[frames, :-BANDS]

@@ -1,23 +1,26 @@
 //! Signal-processing kernels. Nothing here knows about gaps, streams or hosts.
 
-pub mod band;
-pub mod burg;
-pub mod delay;
-pub mod fft;
-pub mod forest;
-pub mod gabor;
-pub mod hermitian;
-pub mod lanes;
-pub mod matrix;
-pub mod planar;
-pub mod predict;
+pub(crate) mod band;
+pub(crate) mod burg;
+pub(crate) mod delay;
+pub(crate) mod fft;
+pub(crate) mod forest;
+pub(crate) mod gabor;
+pub(crate) mod hermitian;
+pub(crate) mod lanes;
+pub(crate) mod matrix;
+pub(crate) mod planar;
+pub(crate) mod predict;
 mod rate;
-pub mod resample;
+pub(crate) mod resample;
+// For the command line and the tests. It can change in any release.
+#[doc(hidden)]
 pub mod spans;
-pub mod spectrogram;
-pub mod stft;
-pub mod toeplitz;
-pub mod window;
+#[cfg(any(feature = "cli", feature = "plugin"))]
+pub(crate) mod spectrogram;
+pub(crate) mod stft;
+pub(crate) mod toeplitz;
+pub(crate) mod window;
 
-pub use lanes::{add_scaled, correlate, dot, energy, peak, vectorised};
+pub(crate) use lanes::{add_scaled, correlate, dot, energy, peak, vectorised};
 pub use rate::{SampleRate, UnsupportedRate};

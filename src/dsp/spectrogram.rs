@@ -23,6 +23,7 @@ const COLOURS: [[f32; 3]; 6] = [
 ];
 
 /// How far up a picture a frequency lies, from 0 to 1. The square root gives low notes room.
+#[cfg(any(feature = "plugin", test))]
 pub fn height_of(hz: f32, rate: SampleRate) -> f32 {
     (hz / highest_hz(rate)).sqrt()
 }

@@ -48,9 +48,9 @@ impl Track {
     }
 }
 
-/// What brings a channel in line with the others of its group.
+/// A channel of a group: what brings it in line with the others.
 #[derive(Clone, Copy, Debug)]
-pub struct Alignment {
+pub struct Member {
     /// Samples by which the sound reaches this channel later than the group's first.
     pub delay: i64,
     /// The channel's RMS level when the group formed.

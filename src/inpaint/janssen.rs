@@ -6,7 +6,7 @@ use super::site::{self, Scale};
 use crate::dsp::{SampleRate, burg};
 
 /// The span of the model.
-const ORDER_MS: f32 = 32.0;
+const ORDER_MS: f32 = 28.0;
 
 /// A gap of a few samples gets this order, plus the next for each of them: they come in hundreds.
 const LEAST_ORDER: usize = 64;
@@ -15,8 +15,8 @@ const ORDER_PER_SAMPLE: usize = 16;
 /// The audio on each side of the gap, in multiples of the order.
 const CONTEXT_ORDERS: usize = 3;
 
-/// The model of the starting estimate is smaller, which is faster and no worse.
-const START_PERCENT: usize = 60;
+/// The model of the starting estimate is smaller, which is faster and hardly worse.
+const START_PERCENT: usize = 40;
 
 /// The starting estimate favours the audio within this many orders of the gap.
 const START_DECAY_ORDERS: f32 = 2.0;

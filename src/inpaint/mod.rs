@@ -32,7 +32,7 @@ use method::{Multichannel, Single};
 use noise::Noise;
 use texture::Texture;
 
-/// The default texture. More gains little in perceptual scores, and costs SDR.
+/// The default texture. More raises PLCMOS a little, but lowers PESQ and SDR.
 pub const DEFAULT_TEXTURE: f32 = 0.6;
 
 /// Where a fill came from.

@@ -13,7 +13,7 @@ use crate::dsp::{SampleRate, predict};
 const PATIENCE_MS: f32 = 100.0;
 
 /// The sound before an outage is gone this long after its start.
-const FADE_OUT_MS: f32 = 250.0;
+const FADE_OUT_MS: f32 = 170.0;
 
 /// The sound after it fades in over this long, which the default look-ahead always sees coming.
 const FADE_IN_MS: f32 = 130.0;

@@ -21,7 +21,7 @@ const RESERVE_SHARE: f32 = 0.298;
 /// From a host's small block and a quick fill, to as much as is worth taking from the context.
 const RESERVE_MS: [f32; 2] = [4.0, 500.0];
 /// The processor time that a thorough repair takes for each channel.
-const THOROUGH_MS: f32 = 15.0;
+const THOROUGH_MS: f32 = 18.0;
 
 /// The part of a look-ahead that is left for computing.
 pub(super) fn reserve_ms(lookahead_ms: f32) -> f32 {

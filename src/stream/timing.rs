@@ -10,7 +10,7 @@ const BATCH_SHARE: f32 = 0.6;
 /// The least share of the horizon that must follow a gap for it to be repaired in one solve.
 const CONTEXT_SHARE: f32 = 0.125;
 /// The share of the horizon that is repaired again at a gap's end; the rest sees the audio return.
-const LANDING_SHARE: f32 = 0.5;
+const LANDING_SHARE: f32 = 0.6;
 /// A second solve gains something only if the first saw less of that audio, and little of it.
 const RUSHED_SHARE: f32 = 0.45;
 const LONGEST_RUSHED_MS: f32 = 10.0;
@@ -53,7 +53,7 @@ impl Timing {
         let samples = |ms| rate.samples(ms) as i64;
         let lookahead_ms = rate.ms(format.latency());
         let horizon_ms = lookahead_ms - reserve_ms(lookahead_ms);
-        let piece_ms = (BATCH_SHARE * horizon_ms).max(SHORTEST_PIECE_MS);
+        let piece_ms = (BATCH_SHARE * horizon_ms - OVERLAP_MS).max(SHORTEST_PIECE_MS);
         Self {
             rate,
             effort: format.effort(),

@@ -76,7 +76,6 @@ fn repaired(mut excerpt: Excerpt, method: Option<Method>) -> Excerpt {
 
 #[test]
 fn fills_are_finite_bounded_repeatable_and_touch_nothing_else() {
-    let peak = |samples: &[f32]| samples.iter().fold(0.0, |peak: f32, x| peak.max(x.abs()));
     for (seed, method) in (0..450).zip(
         [
             Some(Method::Auto),

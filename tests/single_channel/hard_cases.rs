@@ -81,6 +81,19 @@ fn the_lost_part_of_a_hit_is_copied_from_an_earlier_bar() {
         sdr_db(&clean, &PLAIN.repair_all(&clean, &gaps), &gaps),
         6.0..,
     );
+    let (live, gaps) = (
+        Setup {
+            lookahead_ms: 5.0,
+            ..PLAIN
+        },
+        [span(2410..2425)],
+    );
+    let repaired = live.repair_all(&clean, &gaps);
+    expect(
+        "with no end in sight",
+        sdr_db(&clean, &repaired, &gaps),
+        3.0..,
+    );
 }
 
 #[test]

@@ -323,7 +323,7 @@ fn any_hole_gets_a_finite_fill_no_louder_than_the_recording() {
             Outcome::Repaired | Outcome::Faded | Outcome::Unchanged
         );
         assert!(
-            lacuna::dsp::peak(&audio) <= 2.5 * lacuna::dsp::peak(clean),
+            peak(&audio) <= 2.5 * peak(clean),
             "{hole:?} at {lookahead_ms:?}"
         );
     }

@@ -160,3 +160,7 @@ pub fn expect(what: &str, figure: f32, range: impl std::ops::RangeBounds<f32>) {
     println!("{what}: {figure:.2}");
     assert!(range.contains(&figure), "{what}: {figure}");
 }
+
+pub fn peak(samples: &[f32]) -> f32 {
+    samples.iter().fold(0.0, |peak, x| x.abs().max(peak))
+}

@@ -29,7 +29,7 @@ const BRIEF_UNKNOWNS: usize = 900;
 const THOROUGH_UNKNOWNS: usize = 1_700;
 
 /// How much audio before and after a gap the candidates of each effort use.
-pub const BRIEF_REACH_MS: [f32; 2] = [200.0, 200.0];
+pub const BRIEF_REACH_MS: [f32; 2] = [super::PAST_MS, 200.0];
 const THOROUGH_REACH_MS: [f32; 2] = [super::PAST_MS, 700.0];
 
 /// Earlier fills this short are all but exact, and count as recorded.

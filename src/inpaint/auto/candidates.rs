@@ -19,6 +19,9 @@ pub const LONGEST_MARGIN_MS: f32 = 10.0;
 const BRIEF_WIDE_MS: [f32; 3] = [14.0, 3.0, 0.2];
 const THOROUGH_WIDE_MS: [f32; 4] = [50.0, 3.0, 0.2, 14.0];
 
+/// The models of a brief blend learn from no more than this on each side.
+const BRIEF_CONTEXT_MS: f32 = 200.0;
+
 /// How strongly a search for passages raises the highs, and the audio on each side that it matches.
 const SEARCHES: [(f32, f32); 2] = [(0.9, 40.0), (0.0, 25.0)];
 
@@ -30,9 +33,13 @@ const WILD_PEAK: f32 = 30.0;
 
 type Fill = Vec<f32>;
 
-/// A few cheap fills: for dense loss, and for gaps with little audio after them.
-pub fn brief(view: &View) -> Vec<Fill> {
+/// A few cheap fills: for dense loss, and for gaps with little audio after them. The last is a copy
+/// of earlier passages, and comes with [how well they match](repeat::Copied::unexplained).
+pub fn brief(view: &View) -> (Vec<Fill>, [f32; 4]) {
     let (mut fills, wide, low) = start(view, &BRIEF_WIDE_MS);
+    let lags = Search::new(&low, SEARCHES[0].0, SEARCHES[0].1).lags(&low);
+    let copy = repeat::copied(&low, &lags, SEARCHES[0]);
+    let low = low.near(BRIEF_CONTEXT_MS);
     let mut lows = vec![
         linear::predicted(&low, 120.0),
         linear::predicted(&low, 60.0),
@@ -44,8 +51,9 @@ pub fn brief(view: &View) -> Vec<Fill> {
         cycles::morphed(&low),
     ];
     lows.extend(warp::glided(&low));
+    lows.push(copy.fill);
     fills.extend(lows.iter().map(|fill| wide.with_low_band(&low, fill)));
-    fills.into_iter().map(tamed).collect()
+    (fills.into_iter().map(tamed).collect(), copy.unexplained)
 }
 
 /// How the candidates fared in the margins before and after the gap, where the audio is known.
@@ -97,7 +105,7 @@ pub fn thorough(view: &View) -> (Vec<Fill>, Trial) {
     let mut searches = SEARCHES.map(|(emphasis, reach_ms)| Search::new(&low, emphasis, reach_ms));
     let [(mut lows, lags), (trials, _)] = [&low, &wider].map(|view| {
         let lags = searches.each_mut().map(|search| search.lags(view));
-        let copy = |index: usize| repeat::copied(view, &lags[index], SEARCHES[index]);
+        let copy = |index: usize| repeat::copied(view, &lags[index], SEARCHES[index]).fill;
         let mut fills = vec![
             copy(0),
             copy(1),
@@ -138,7 +146,7 @@ pub fn thorough(view: &View) -> (Vec<Fill>, Trial) {
         .take(1)
         .map(|lag| lag * factor as f64)
         .collect();
-    fills.push(repeat::copied(&wide, &best_lag, SEARCHES[0]));
+    fills.push(repeat::copied(&wide, &best_lag, SEARCHES[0]).fill);
     fills.extend(lows.iter().map(|fill| wide.with_low_band(&low, fill)));
     fills.extend([
         spectral::sharpened(&warm_wide, 130.0),

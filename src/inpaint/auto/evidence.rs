@@ -49,8 +49,13 @@ impl Evidence {
     pub fn gather(view: &View, effort: Effort) -> Self {
         let hop = view.gap.len().div_ceil(FRAMES - 1);
         let mut cells = Cells::new(hop, view.hz, &EDGES_HZ);
+        let mut situation = situation(view).to_vec();
         let (fills, trial) = match effort {
-            Effort::Brief => (candidates::brief(view), None),
+            Effort::Brief => {
+                let (fills, unexplained) = candidates::brief(view);
+                situation.extend(unexplained.map(|share| bounded(log(share))));
+                (fills, None)
+            }
             Effort::Thorough => {
                 let (fills, trial) = candidates::thorough(view);
                 (fills, Some(TrialLevels::new(&trial, &mut cells)))
@@ -59,7 +64,6 @@ impl Evidence {
         let (start, end, step) = (view.gap.start as isize, view.gap.end as isize, hop as isize);
         let context = [start - 3 * step, start - step, end + step, end + 3 * step]
             .map(|centre| cells.levels(&view.samples, centre));
-        let situation = situation(view);
         let mut near = view.crop(hop, 2 * hop);
         let frames = (0..FRAMES).map(|frame| {
             let centre = (frame * hop) as isize;
@@ -73,7 +77,7 @@ impl Evidence {
             let mut features = describe(&cells, &spectra, &context, trial.as_ref(), along);
             features
                 .iter_mut()
-                .for_each(|features| features.extend(situation));
+                .for_each(|features| features.extend(&situation));
             Column {
                 centre,
                 spectra,

@@ -34,7 +34,7 @@ pub const LONGEST_GAP_MS: f32 = 250.0;
 const THOROUGH_SIDE_MS: f32 = 2.0 * candidates::LONGEST_MARGIN_MS;
 
 /// With less than this from the start of its gap to the next, it gains little over a brief one.
-const THOROUGH_ROOM_MS: f32 = 100.0;
+const THOROUGH_ROOM_MS: f32 = 35.0;
 
 /// After more gaps than these within this long, little is left for its long models to learn from.
 const MOST_RECENT_GAPS: usize = 2;

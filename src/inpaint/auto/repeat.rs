@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::linear;
 use crate::dsp::fft::{Complex32, RealFft, fast_size};
-use crate::dsp::{add_scaled, dot, resample, spans};
+use crate::dsp::{add_scaled, dot, energy, resample, spans};
 use crate::inpaint::view::View;
 
 /// How many passages are mixed.
@@ -18,6 +18,9 @@ const DISTINCT_MS: f32 = 1.0;
 
 /// The span of the model for what the passages leave unexplained.
 const REMAINDER_ORDER_MS: f32 = 22.0;
+
+/// How well passages match this close to the gap says most about the gap itself.
+const EDGE_MS: f32 = 10.0;
 
 /// Keeps the gains of similar passages small, as a share of each one's energy.
 const RIDGE: f32 = 0.03;
@@ -130,9 +133,16 @@ fn sides(view: &View, reach: usize) -> [Range<usize>; 2] {
     ]
 }
 
+/// A fill from earlier passages.
+pub struct Copied {
+    pub fill: Vec<f32>,
+    /// The shares of the audio around the gap that the passages miss, by [`side_energies`].
+    pub unexplained: [f32; 4],
+}
+
 /// The mix of the passages at `lags` that best matches `reach_ms` on each side, plus a prediction
 /// of what it leaves unexplained.
-pub fn copied(view: &View, lags: &[f64], (emphasis, reach_ms): (f32, f32)) -> Vec<f32> {
+pub fn copied(view: &View, lags: &[f64], (emphasis, reach_ms): (f32, f32)) -> Copied {
     let mut near = view.near(linear::CONTEXT_ORDERS * REMAINDER_ORDER_MS);
     let start = view.gap.start - near.gap.start;
     let passage =
@@ -153,13 +163,30 @@ pub fn copied(view: &View, lags: &[f64], (emphasis, reach_ms): (f32, f32)) -> Ve
     for (passage, gain) in passages.iter().zip(gains) {
         add_scaled(&mut mix, gain, passage);
     }
+    let before = side_energies(&near, emphasis);
     add_scaled(&mut near.samples, -1.0, &mix);
-    let remainder = linear::predicted(&near, REMAINDER_ORDER_MS);
-    remainder
-        .iter()
-        .zip(&mix[near.gap])
-        .map(|(a, b)| a + b)
-        .collect()
+    let after = side_energies(&near, emphasis);
+    let mut fill = linear::predicted(&near, REMAINDER_ORDER_MS);
+    add_scaled(&mut fill, 1.0, &mix[near.gap]);
+    Copied {
+        fill,
+        unexplained: std::array::from_fn(|index| after[index] / before[index]),
+    }
+}
+
+/// The energy next to the gap and in the whole view, as it is and with the highs raised.
+fn side_energies(view: &View, emphasis: f32) -> [f32; 4] {
+    let (bright, edge) = (brighten(&view.samples, emphasis), view.span(EDGE_MS));
+    let measures = [
+        (&view.samples, edge),
+        (&bright, edge),
+        (&view.samples, usize::MAX),
+        (&bright, usize::MAX),
+    ];
+    measures.map(|(samples, reach)| {
+        let [before, after] = sides(view, reach).map(|side| energy(&samples[side]));
+        before + after + f32::MIN_POSITIVE
+    })
 }
 
 /// Ridge regression of `target` on `columns`, by Gauss-Seidel sweeps.

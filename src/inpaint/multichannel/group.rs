@@ -1,7 +1,7 @@
 //! Groups of channels that carry the same sound. Nothing passes between groups.
 
 use super::relation::Relations;
-use crate::inpaint::excerpt::{Alignment, Cancel, Excerpt, Track};
+use crate::inpaint::excerpt::{Cancel, Excerpt, Member, Track};
 use crate::inpaint::mask::Mask;
 use crate::inpaint::method::{Effort, Multichannel};
 use crate::inpaint::{auto, spatial, tensor};
@@ -15,7 +15,7 @@ const LEAST_LEVEL: f32 = 1e-5;
 pub struct Group {
     /// In order.
     pub channels: Vec<usize>,
-    alignments: Vec<Alignment>,
+    members: Vec<Member>,
     spatial: Option<spatial::Model>,
     tensor: tensor::State,
 }
@@ -51,10 +51,10 @@ impl Group {
                 if own.tracks.len() == 2 && effort == Effort::Thorough {
                     start_alone(&mut own, cancel);
                 }
-                spatial::complete(&mut own, &self.alignments, &mut self.spatial, cancel)
+                spatial::complete(&mut own, &self.members, &mut self.spatial, cancel)
             }
             Multichannel::Tensor(kind) => {
-                tensor::complete(&mut own, &self.alignments, kind, &mut self.tensor, cancel)
+                tensor::complete(&mut own, &self.members, kind, &mut self.tensor, cancel)
             }
         }
         for (&channel, track) in self.channels.iter().zip(own.tracks) {
@@ -65,7 +65,7 @@ impl Group {
     /// How `other` relates to `channel`. Both are in the group.
     pub fn partner(&self, channel: usize, other: usize) -> Partner {
         let [own, theirs] =
-            [channel, other].map(|c| self.alignments[self.channels.partition_point(|&x| x < c)]);
+            [channel, other].map(|c| self.members[self.channels.partition_point(|&x| x < c)]);
         Partner {
             channel: other,
             delay: (theirs.delay - own.delay) as isize,
@@ -112,19 +112,19 @@ pub fn regroup(groups: &mut Vec<Group>, relations: &Relations, excerpt: &Excerpt
         let (channels, delays): (Vec<_>, Vec<_>) =
             connect(&mut free, relations, share).into_iter().unzip();
         let is_same = |group: &Group| {
-            let mut pairs = group.alignments.iter().zip(&delays);
+            let mut pairs = group.members.iter().zip(&delays);
             group.channels == channels
                 && pairs.all(|(old, &new)| old.delay.abs_diff(new) <= tolerance)
         };
         if let Some(index) = old.iter().position(is_same) {
             groups.push(old.swap_remove(index));
         } else if channels.len() > 1 {
-            let alignment = |(&channel, delay): (&usize, i64)| Alignment {
+            let member = |(&channel, delay): (&usize, i64)| Member {
                 delay,
                 level: rms_level(&excerpt.tracks[channel]),
             };
             groups.push(Group {
-                alignments: channels.iter().zip(delays).map(alignment).collect(),
+                members: channels.iter().zip(delays).map(member).collect(),
                 channels,
                 spatial: None,
                 tensor: tensor::State::default(),

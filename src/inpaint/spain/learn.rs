@@ -8,7 +8,7 @@ use crate::dsp::planar::{Lanes, Planar};
 use crate::inpaint::excerpt::Cancel;
 
 /// Rounds of Algorithm 5. More fit the training audio better, but not the gap.
-const ROUNDS: usize = 6;
+const ROUNDS: usize = 3;
 
 /// Primal-dual steps in each round's convex problem, which needs no exact solution.
 const PRIMAL_DUAL_STEPS: usize = 12;

@@ -39,6 +39,13 @@ const COLD: Schedule = Schedule {
     averaged: 35,
 };
 
+/// Over a learned basis the strongest partials settle sooner.
+const COLD_LEARNED: Schedule = Schedule {
+    iterations: 38,
+    averaged: 22,
+    ..COLD
+};
+
 /// From an estimate that already has the strongest partials. A higher start barely moves it.
 const WARM: Schedule = Schedule {
     first: 30.0,
@@ -68,7 +75,8 @@ pub fn fill(samples: &mut [f32], mask: &Mask, rate: SampleRate, variant: Spain, 
             lost: &spans::difference(&mask.lost, solved),
             hop,
         };
-        problem.solve(samples, basis, variant.synthesis, COLD, cancel);
+        let schedule = if basis.is_some() { COLD_LEARNED } else { COLD };
+        problem.solve(samples, basis, variant.synthesis, schedule, cancel);
     }
 }
 
@@ -107,16 +115,16 @@ impl Problem<'_> {
         schedule: Schedule,
         cancel: &Cancel,
     ) {
-        let patch = Patch::around(
+        let segment = Segment::around(
             &(self.gaps[0].start..self.gaps[self.gaps.len() - 1].end),
             self.hop,
         );
-        let gabor = Gabor::new(self.hop, patch.columns);
-        let mut signal = patch.read(samples, gabor.samples());
+        let gabor = Gabor::new(self.hop, segment.columns);
+        let mut signal = segment.read(samples, gabor.samples());
         let Some(peak) = normalise(&mut signal) else {
             return;
         };
-        let unknown = patch.unknown(
+        let unknown = segment.unknown(
             &spans::complement(self.lost, 0..samples.len()),
             signal.len(),
         );
@@ -127,7 +135,7 @@ impl Problem<'_> {
             cancel,
         );
         for index in self.gaps.iter().cloned().flatten() {
-            samples[index] = peak * signal[(index as isize - patch.start) as usize];
+            samples[index] = peak * signal[(index as isize - segment.start) as usize];
         }
     }
 }
@@ -147,13 +155,13 @@ fn groups(gaps: &[Range<usize>], window: usize) -> impl Iterator<Item = &[Range<
 }
 
 /// The columns that touch a span, placed symmetrically about it.
-struct Patch {
+struct Segment {
     /// The first column's first sample, which can lie before the track's.
     start: isize,
     columns: usize,
 }
 
-impl Patch {
+impl Segment {
     fn around(span: &Range<usize>, hop: usize) -> Self {
         let columns = span.len() / hop + OVERLAP;
         let covered = (columns + OVERLAP - 1) * hop;
@@ -163,7 +171,7 @@ impl Patch {
         }
     }
 
-    /// The patch's samples, with zeros beyond the track's ends.
+    /// The segment's samples, with zeros beyond the track's ends.
     fn read(&self, samples: &[f32], length: usize) -> Vec<f32> {
         (self.start..self.start + length as isize)
             .map(|index| usize::try_from(index).ok().and_then(|at| samples.get(at)))
@@ -171,7 +179,7 @@ impl Patch {
             .collect()
     }
 
-    /// The patch's spans that have no value: all but the track's `known` ones.
+    /// The segment's spans that have no value: all but the track's `known` ones.
     fn unknown(&self, known: &[Range<usize>], length: usize) -> Vec<Range<usize>> {
         let place = |index: usize| (index as isize - self.start).clamp(0, length as isize) as usize;
         let known = spans::union(known.iter().map(|span| place(span.start)..place(span.end)));

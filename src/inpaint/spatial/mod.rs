@@ -14,7 +14,7 @@ mod solver;
 
 use std::ops::Range;
 
-use super::excerpt::{Alignment, Cancel, Excerpt, Track};
+use super::excerpt::{Cancel, Excerpt, Member, Track};
 use crate::dsp::fft::fast_size;
 use crate::dsp::hermitian::Hermitian;
 use crate::dsp::stft::Stft;
@@ -63,7 +63,7 @@ struct Layout {
 /// Rebuilds the wanted spans of an excerpt whose channels are all related.
 pub fn complete(
     excerpt: &mut Excerpt,
-    members: &[Alignment],
+    members: &[Member],
     model: &mut Option<Model>,
     cancel: &Cancel,
 ) {
@@ -136,7 +136,7 @@ fn frame_size(excerpt: &Excerpt, model: Option<&Model>) -> usize {
 }
 
 /// From the first wanted sample to the last, counted in a member without delay.
-fn wanted(excerpt: &Excerpt, members: &[Alignment]) -> Option<Range<i64>> {
+fn wanted(excerpt: &Excerpt, members: &[Member]) -> Option<Range<i64>> {
     let spans = excerpt
         .tracks
         .iter()
@@ -150,7 +150,7 @@ fn wanted(excerpt: &Excerpt, members: &[Alignment]) -> Option<Range<i64>> {
 
 fn layout(
     excerpt: &Excerpt,
-    members: &[Alignment],
+    members: &[Member],
     model: Option<&Model>,
     wanted: &Range<i64>,
     hop: i64,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::dsp::hermitian::Row;
 use crate::dsp::stft::Stft;
 use crate::dsp::{spans, window};
-use crate::inpaint::excerpt::{Alignment, Excerpt};
+use crate::inpaint::excerpt::{Excerpt, Member};
 
 /// The least room for a fade. It is extrapolated where the excerpt lacks it, which costs time.
 const SHORTEST_FADE_MS: f32 = 16.0;
@@ -59,7 +59,7 @@ impl Spectra {
 }
 
 /// The samples that the excerpt holds of all members, counted in a member without delay.
-pub fn shared_stretch(excerpt: &Excerpt, members: &[Alignment]) -> Range<i64> {
+pub fn shared_stretch(excerpt: &Excerpt, members: &[Member]) -> Range<i64> {
     members.iter().fold(i64::MIN..i64::MAX, |shared, member| {
         shared.start.max(-member.delay)..shared.end.min(excerpt.frames() as i64 - member.delay)
     })
@@ -82,7 +82,7 @@ impl Signal {
     /// member without delay.
     pub fn new(
         excerpt: &Excerpt,
-        members: &[Alignment],
+        members: &[Member],
         stretch: Range<i64>,
         wanted: Range<i64>,
     ) -> Self {
@@ -153,7 +153,7 @@ impl Signal {
     }
 
     /// Writes the wanted spans back.
-    pub fn deliver(&self, excerpt: &mut Excerpt, members: &[Alignment]) {
+    pub fn deliver(&self, excerpt: &mut Excerpt, members: &[Member]) {
         for (index, (track, member)) in excerpt.tracks.iter_mut().zip(members).enumerate() {
             let (samples, offset) = (&self.samples[index], self.offsets[index]);
             for span in &track.wanted {

@@ -1,9 +1,9 @@
 //! BCPF (Zhao, Zhang and Cichocki, IEEE TPAMI 37(9), 2015): variational Bayesian CP. A precision
 //! that all three factors share drives each needless component to zero, and so finds the rank.
 
-use super::Model;
 use super::cp::{Factors, Moments, fit_frames, row_squares, set_rows};
 use super::data::Tensor;
+use super::model::Model;
 use crate::dsp::matrix::Matrix;
 use crate::dsp::{add_scaled, dot};
 use crate::inpaint::excerpt::Cancel;

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 
 use faer::Accum;
 
-use super::Model;
 use super::cp::{Factors, Moments, RANK, fit_frames, row_squares};
 use super::data::Tensor;
+use super::model::Model;
 use crate::dsp::matrix::{Matrix, multiply};
 use crate::dsp::{add_scaled, dot};
 use crate::inpaint::excerpt::Cancel;

@@ -102,9 +102,12 @@ impl Tensor {
         }
     }
 
-    /// Puts the known entries into an estimate.
-    pub fn restore(&self, estimate: &mut [f32]) {
-        let known = self.values.values.iter().zip(&self.weights.values);
+    /// Puts the known entries into an estimate of those from `start` on.
+    #[inline(always)]
+    pub fn restore(&self, start: usize, estimate: &mut [f32]) {
+        let known = self.values.values[start..]
+            .iter()
+            .zip(&self.weights.values[start..]);
         for (estimate, (value, weight)) in estimate.iter_mut().zip(known) {
             *estimate = value + (1.0 - weight) * *estimate;
         }

@@ -7,7 +7,7 @@ use super::data::{Run, Slice};
 use crate::dsp::dot;
 use crate::dsp::matrix::Matrix;
 use crate::dsp::{spans, window};
-use crate::inpaint::excerpt::{Alignment, Excerpt, Track};
+use crate::inpaint::excerpt::{Excerpt, Member, Track};
 
 /// Frames that each lost channel is learned from: about five for each entry of a frame.
 const CONTEXT_FRAMES: usize = 700;
@@ -26,12 +26,12 @@ pub struct Grid {
 
 impl Grid {
     /// A grid that follows each channel's delay.
-    pub fn new(excerpt: &Excerpt, samples: usize, alignments: &[Alignment]) -> Self {
+    pub fn new(excerpt: &Excerpt, samples: usize, members: &[Member]) -> Self {
         Self {
             samples,
-            offsets: alignments
+            offsets: members
                 .iter()
-                .map(|alignment| alignment.delay - excerpt.origin)
+                .map(|member| member.delay - excerpt.origin)
                 .collect(),
             reliable: excerpt.tracks.iter().map(Track::reliable).collect(),
         }

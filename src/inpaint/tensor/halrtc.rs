@@ -3,6 +3,7 @@
 
 use super::data::Tensor;
 use crate::dsp::matrix::{Matrix, Mode};
+use crate::dsp::{add_scaled, vectorised};
 use crate::inpaint::excerpt::Cancel;
 
 /// The weight of the sample and channel unfoldings against the frames' one. Only that one sees
@@ -19,6 +20,9 @@ const THRESHOLD_DECAY: f32 = 0.56;
 /// Enough to lower the threshold to 30 dB below the audio.
 const ITERATIONS: usize = 8;
 
+/// So many entries of every array fit in the nearest cache together.
+const CACHED_ENTRIES: usize = 512;
+
 /// One unfolding's share of the problem.
 struct Unfolding {
     mode: Mode,
@@ -26,7 +30,9 @@ struct Unfolding {
     weight: f32,
     /// The Lagrange multiplier divided by the penalty ρ.
     dual: Vec<f32>,
+    /// The estimate plus the dual, which [`Self::shrink`] gives a low rank.
     low_rank: Vec<f32>,
+    scratch: Vec<f32>,
 }
 
 /// Returns the completed tensor.
@@ -48,7 +54,8 @@ pub fn complete(tensor: &Tensor, cancel: &Cancel) -> Matrix {
         mode,
         weight,
         dual: vec![0.0; entries],
-        low_rank: Vec::new(),
+        low_rank: estimate.values.clone(),
+        scratch: Vec::new(),
     });
     let mut threshold = FIRST_THRESHOLD * (tensor.frames() as f32).sqrt();
     for _ in 0..ITERATIONS {
@@ -56,42 +63,70 @@ pub fn complete(tensor: &Tensor, cancel: &Cancel) -> Matrix {
             break;
         }
         for unfolding in &mut unfoldings {
-            unfolding.shrink(&estimate.values, threshold);
+            unfolding.shrink(threshold);
         }
-        estimate.values.fill(0.0);
-        for unfolding in &unfoldings {
-            let share = unfolding.weight / (1.0 + 2.0 * MINOR_WEIGHT);
-            let parts = unfolding.low_rank.iter().zip(&unfolding.dual);
-            for (value, (low_rank, dual)) in estimate.values.iter_mut().zip(parts) {
-                *value += share * (low_rank - dual);
-            }
-        }
-        tensor.restore(&mut estimate.values);
-        for unfolding in &mut unfoldings {
-            let parts = unfolding.low_rank.iter().zip(&estimate.values);
-            for (dual, (low_rank, value)) in unfolding.dual.iter_mut().zip(parts) {
-                *dual = THRESHOLD_DECAY * (*dual + value - low_rank);
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || reconcile(tensor, &mut unfoldings, &mut estimate.values),
+        );
         threshold *= THRESHOLD_DECAY;
     }
     estimate
 }
 
+/// Makes `estimate` the mean of the unfoldings wherever it is unknown, and moves their duals.
+#[inline(always)]
+fn reconcile(tensor: &Tensor, unfoldings: &mut [Unfolding; 3], estimate: &mut [f32]) {
+    for (start, estimate) in (0..)
+        .step_by(CACHED_ENTRIES)
+        .zip(estimate.chunks_mut(CACHED_ENTRIES))
+    {
+        estimate.fill(0.0);
+        for unfolding in &*unfoldings {
+            let share = unfolding.weight / (1.0 + 2.0 * MINOR_WEIGHT);
+            add_scaled(estimate, share, &unfolding.low_rank[start..]);
+            add_scaled(estimate, -share, &unfolding.dual[start..]);
+        }
+        tensor.restore(start, estimate);
+        for unfolding in &mut *unfoldings {
+            let parts = unfolding.low_rank[start..].iter_mut().zip(&*estimate);
+            for (dual, (low_rank, value)) in unfolding.dual[start..].iter_mut().zip(parts) {
+                *dual = THRESHOLD_DECAY * (*dual + value - *low_rank);
+                *low_rank = value + *dual;
+            }
+        }
+    }
+}
+
 impl Unfolding {
-    /// Lowers each singular value of the estimate plus the dual by `threshold`.
-    fn shrink(&mut self, estimate: &[f32], threshold: f32) {
-        let target: Vec<f32> = estimate
-            .iter()
-            .zip(&self.dual)
-            .map(|(x, y)| x + y)
-            .collect();
-        let (powers, vectors) = self.mode.cross(&target, &target).eigen();
+    /// Lowers each singular value by `threshold`.
+    fn shrink(&mut self, threshold: f32) {
+        let Self {
+            mode,
+            low_rank,
+            scratch,
+            ..
+        } = self;
+        let (powers, vectors) = mode.cross(low_rank, low_rank).eigen();
         let rank = powers.partition_point(|&power| power > threshold * threshold);
-        let scaled = Matrix::from_fn(self.mode.size, rank, |row, index| {
+        let scaled = Matrix::from_fn(mode.size, rank, |row, index| {
             vectors[(row, index)] * (1.0 - threshold / powers[index].sqrt())
         });
-        let shrink = Matrix::product(scaled.view(), vectors.transposed().subrows(0, rank));
-        self.mode.times(&target, shrink.view(), &mut self.low_rank);
+        let back = vectors.transposed().subrows(0, rank);
+        if (1..mode.size / 2).contains(&rank) {
+            mode.times(low_rank, scaled.view(), scratch);
+            Mode {
+                size: rank,
+                ..*mode
+            }
+            .times(scratch, back, low_rank);
+        } else {
+            mode.times(
+                low_rank,
+                Matrix::product(scaled.view(), back).view(),
+                scratch,
+            );
+            std::mem::swap(low_rank, scratch);
+        }
     }
 }

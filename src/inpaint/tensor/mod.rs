@@ -9,33 +9,28 @@ mod cp_wopt;
 mod data;
 mod framing;
 mod halrtc;
+mod model;
 mod patches;
 mod pursuit;
 #[cfg(test)]
 mod tests;
 
-use super::excerpt::{Alignment, Cancel, Excerpt};
+use super::excerpt::{Cancel, Excerpt, Member};
 use super::method::Completion;
-use crate::dsp::matrix::Matrix;
 use data::{Slice, Tensor};
 use framing::{Archive, Grid};
+use model::Model;
 
 /// Samples of all channels in a frame. Larger frames cost more and need more audio to learn from.
 const FRAME_ENTRIES: usize = 144;
 
-/// The longest stretch that is completed at once, in overlapping frames.
-const BLOCK_FRAMES: i64 = 480;
-
-/// A model learns again once it is this many overlapping frames behind.
-const STALE_FRAMES: u64 = 300;
-
-/// What is learned from some frames and completes others.
-trait Model: Send {
-    /// Fits the known entries, starting from what was learned before.
-    fn learn(&mut self, tensor: &Tensor, cancel: &Cancel);
-
-    /// An estimate of every entry.
-    fn complete(&self, tensor: &Tensor) -> Matrix;
+/// The longest stretch that is completed at once, and how far behind a model may fall before it
+/// learns again, in overlapping frames. The methods that learn slowly do so less often.
+fn block_and_stale_frames(kind: Completion) -> (i64, u64) {
+    match kind {
+        Completion::CpWopt | Completion::Bcpf => (480, 300),
+        Completion::Halrtc | Completion::Patches => (1200, 1200),
+    }
 }
 
 /// A model with the circumstances of its last learning.
@@ -57,13 +52,13 @@ pub struct State {
 /// Rebuilds the wanted spans of an excerpt whose channels are all related, and has some.
 pub fn complete(
     excerpt: &mut Excerpt,
-    alignments: &[Alignment],
+    members: &[Member],
     kind: Completion,
     state: &mut State,
     cancel: &Cancel,
 ) {
     state.learned.take_if(|learned| learned.kind != kind);
-    let grid = Grid::new(excerpt, frame_samples(excerpt), alignments);
+    let grid = Grid::new(excerpt, frame_samples(excerpt), members);
     state.archive.absorb(excerpt, &grid);
     for track in &mut excerpt.tracks {
         for span in &track.wanted {
@@ -74,7 +69,7 @@ pub fn complete(
     let (first, last) = (targets[0], targets[targets.len() - 1]);
     // Blocks of equal length, so that none is a remnant that costs a whole solve.
     let extent = last - first + 1;
-    let blocks = (extent - 1) / BLOCK_FRAMES + 1;
+    let blocks = (extent - 1) / block_and_stale_frames(kind).0 + 1;
     let block_of = |number: i64| (number - first) * blocks / extent;
     for block in targets.chunk_by(|&a, &b| block_of(a) == block_of(b)) {
         if cancel.is_requested() {
@@ -126,8 +121,9 @@ impl State {
             let estimates = halrtc::complete(&Tensor::new(&frames, &levels), cancel);
             return grid.add(excerpt, block, &estimates, &levels);
         };
+        let (_, stale_frames) = block_and_stale_frames(kind);
         let learned = match self.learned.take() {
-            Some(learned) if learned.centre.abs_diff(centre) < STALE_FRAMES => learned,
+            Some(learned) if learned.centre.abs_diff(centre) < stale_frames => learned,
             earlier => {
                 let mut model = earlier.map_or(blank, |learned| learned.model);
                 let levels = framing::levels(&context, channels);

@@ -3,8 +3,8 @@
 //!
 //! A patch is one frame, folded once more: channels by rows by the samples of a row.
 
-use super::Model;
 use super::data::Tensor;
+use super::model::Model;
 use super::pursuit::Pursuit;
 use crate::dsp::matrix::{Matrix, Mode, normalise};
 use crate::dsp::{add_scaled, dot, vectorised};

@@ -23,6 +23,8 @@ pub struct Pursuit<'a> {
     matches: Matrix,
     /// A column for each chosen atom: the inner products of all atoms with its orthogonal part.
     basis: Matrix,
+    /// The row of `basis` of the atom that is being chosen.
+    shares: Vec<f32>,
 }
 
 /// The inner products of the waveforms over some samples, and of the channel atoms over the
@@ -57,6 +59,7 @@ impl<'a> Pursuit<'a> {
                 matches[atom * tensor.frames() + row]
             }),
             basis: Matrix::zeros(ridges.len().next_multiple_of(ATOMS_AT_ONCE), most_atoms),
+            shares: Vec::new(),
             waveforms,
             channels,
             ridges,
@@ -131,9 +134,9 @@ impl<'a> Pursuit<'a> {
     #[inline(always)]
     fn orthogonalise(&mut self, terms: &[Term], atom: usize, step: usize) -> f32 {
         let (height, length) = (self.basis.rows(), self.waveforms.rows());
-        let shares: Vec<f32> = (0..step)
-            .map(|earlier| self.basis[(atom, earlier)])
-            .collect();
+        let shares = &mut self.shares;
+        shares.clear();
+        shares.extend((0..step).map(|earlier| self.basis[(atom, earlier)]));
         let (earlier, rest) = self.basis.values.split_at_mut(step * height);
         let column = &mut rest[..height];
         column.fill(0.0);
@@ -151,7 +154,7 @@ impl<'a> Pursuit<'a> {
             }
         }
         column[atom] += self.ridges[atom];
-        let norm = (column[atom] - dot(&shares, &shares))
+        let norm = (column[atom] - dot(shares, shares))
             .max(self.ridges[atom])
             .sqrt();
         let scale = norm.recip();

@@ -29,10 +29,6 @@ const FLOOR: f32 = 3e-6;
 /// Brings natural logarithms of energy to about the range of the other features.
 const LOG_SCALE: f32 = 4.0;
 
-/// The network gives the lower quartile of a level and its median. Too loud a fill is worse than
-/// too quiet a one, so the estimate lies this far from the median towards the quartile.
-const CAUTION: f32 = 0.0;
-
 /// The cells that levels are measured in.
 pub fn cells(rate: SampleRate) -> Cells {
     Cells::new(rate.samples(HOP_MS), rate.hz() as f32, &EDGES_HZ)
@@ -92,8 +88,7 @@ impl Surroundings {
         let (line, features) = self.features(hops);
         let corrections = NETWORK.apply(&features);
         std::array::from_fn(|band| {
-            let (quartile, median) = (corrections[band], corrections[BANDS + band]);
-            let log = line[band] + median + CAUTION * (quartile - median);
+            let log = line[band] + corrections[band];
             self.loudest * ((LOG_SCALE * log.min(0.0)).exp() - FLOOR).max(0.0) + self.hiss[band]
         })
     }

@@ -31,7 +31,7 @@ const GREATEST_ORDER: usize = 512;
 const CONTEXT_MS: f32 = 30.0;
 
 /// The fill itself is raised by at most this factor.
-const MOST_GAIN: f32 = 4.0;
+const MOST_GAIN: f32 = 8.0;
 
 /// Voices are carried on at this rate or a little more.
 const VOICE_HZ: u32 = 8000;
@@ -41,15 +41,12 @@ const VOICE_HZ: u32 = 8000;
 const NOISE_SHARE: f32 = 0.6;
 const TILT: f32 = 0.2;
 
-/// The voice makes up this share of what the raised fill lacks. More of it buzzes.
-const VOICE_SHARE: f32 = 0.4;
-
 /// The noise is only a sample, so the amplitude that is added may exceed it by this factor.
-const NOISE_MARGIN: f32 = 1.5;
+const NOISE_MARGIN: f32 = 3.0;
 
 /// Near a seam a dip is brief and the waveform matters more. The aim starts there at this share,
 /// and is whole this far in.
-const SEAM_SHARE: f32 = 0.35;
+const SEAM_SHARE: f32 = 0.7;
 const DEEP_MS: f32 = 24.0;
 
 /// What is added fades in over this long from each seam, where the prediction is still good.
@@ -106,7 +103,7 @@ impl Texture {
                 open_end.map_or(centre.min(gap.len().saturating_sub(centre)), |_| centre);
             let depth =
                 SEAM_SHARE + (1.0 - SEAM_SHARE) * rise(from_seam, self.rate.samples(DEEP_MS));
-            let voicing = VOICE_SHARE * (voicing[0] + along * (voicing[1] - voicing[0]));
+            let voicing = voicing[0] + along * (voicing[1] - voicing[0]);
             for (bins, expected) in cells.bands.iter().zip(surroundings.expected(hops)) {
                 let (fill, noise, voice) = (
                     &mut fill[bins.clone()],
