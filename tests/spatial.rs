@@ -267,6 +267,27 @@ fn no_fill_is_far_louder_than_what_could_have_been_there() {
 }
 
 #[test]
+fn a_relation_from_the_last_speaker_is_not_used_for_the_next() {
+    let (first, second) = (noise(20, 2 * HZ), noise(21, 2 * HZ));
+    let pause = HZ - HZ / 4..HZ;
+    let microphone = |index: usize| -> Vec<f32> {
+        let hiss = noise(22 + index as u64, 2 * HZ);
+        let heard = |n: usize| match n {
+            _ if pause.contains(&n) => 0.0,
+            _ if n < pause.start => [1.0, 0.05][index] * first[n],
+            _ => [0.05, 1.0][index] * second[n - 40 * (1 - index)],
+        };
+        (0..2 * HZ).map(|n| heard(n) + 1e-3 * hiss[n]).collect()
+    };
+    let clean = [0, 1].map(microphone);
+    for len in [HZ / 100, HZ / 30] {
+        let gaps = [(0, HZ - 80..HZ - 80 + len)];
+        let sdr = repaired_sdr(&clean, HZ, 4000.0, &gaps);
+        assert!(sdr > -1.5, "{len} samples: {sdr} dB");
+    }
+}
+
+#[test]
 fn texture_tops_up_what_a_partner_lacks_and_leaves_the_rest() {
     let (shared, own) = (noise(6, 3 * HZ), noise(7, 3 * HZ));
     let gap = 2 * HZ..2 * HZ + HZ / 5;

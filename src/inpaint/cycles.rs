@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::view::View;
 use crate::dsp::window::rise;
-use crate::dsp::{dot, resample};
+use crate::dsp::{delay, dot, resample};
 
 /// The periods of voices, from a child's to a bass's.
 const PERIODS_MS: RangeInclusive<f32> = 2.2..=16.0;
@@ -179,11 +179,10 @@ fn periods(view: &View) -> Vec<Period> {
         .filter(|(s, _)| s[1] > s[0] && s[1] >= s[2]);
     peaks
         .map(|(s, lag)| {
-            let vertex = (s[2] - s[0]) / (2.0 * ((s[1] - s[0]) + (s[1] - s[2])));
             let cost = LENGTH_COST * (lag as f32 / shortest as f32).log2();
             Period {
                 score: s[1] - cost,
-                len: lag as f64 + f64::from(vertex),
+                len: lag as f64 + delay::vertex([s[0], s[1], s[2]]),
             }
         })
         .collect()

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::linear;
 use crate::dsp::fft::{Complex32, RealFft, fast_size};
-use crate::dsp::{add_scaled, dot, energy, resample, spans};
+use crate::dsp::{add_scaled, delay, dot, energy, resample, spans};
 use crate::inpaint::view::View;
 
 /// How many passages are mixed.
@@ -82,11 +82,11 @@ impl Search {
         let mut peaks: Vec<(f32, f64)> = Vec::new();
         for (s, lag) in scores.windows(3).zip(1..).skip(view.gap.len()) {
             if (s[1] > s[0].max(0.0)) & (s[1] >= s[2]) {
-                let vertex = (s[2] - s[0]) / (2.0 * ((s[1] - s[0]) + (s[1] - s[2])));
-                let height = s[1] + 0.25 * (s[2] - s[0]) * vertex;
+                let vertex = delay::vertex([s[0], s[1], s[2]]);
+                let height = s[1] + 0.25 * (s[2] - s[0]) * vertex as f32;
                 peaks.push((
                     height / ((energy(lag) + floor) as f32).sqrt(),
-                    lag as f64 + f64::from(vertex),
+                    lag as f64 + vertex,
                 ));
             }
         }

@@ -35,7 +35,7 @@ impl Rotation {
             || (dot(left, left), dot(right, right), dot(left, right)),
         );
         let (sin, cos) = ((2.0 * both).atan2(a - b) / 2.0).sin_cos();
-        (both.abs() > LEAST_CORRELATION * a.sqrt() * b.sqrt()).then(|| Self { sin, cos })
+        (both.abs() > LEAST_CORRELATION * a.sqrt() * b.sqrt()).then_some(Self { sin, cos })
     }
 
     /// From left and right to mid and side, and back again.

@@ -37,6 +37,9 @@ const OVER_BALANCE: f32 = 3.0;
 /// factor of its loudest block.
 const OVER_LOUDEST: f32 = 8.0;
 
+/// A channel whose power against its partner falls by this factor, 20 dB, hears another source.
+const NEW_BALANCE: f32 = 100.0;
+
 /// With no side in sight, a fill may have this many times its channel's usual power.
 const OVER_USUAL: f32 = 30.0;
 
@@ -133,6 +136,9 @@ fn allowed_gain(fill: Powers, sides: &[Vec<Powers>], usual_level: f32) -> f32 {
         let most = (OVER_ADJACENT * fill.partner).max(OVER_USUAL * usual_level * usual_level);
         return f32::from(fill.own <= most);
     };
+    if is_new_source(fill, sides) {
+        return 0.0;
+    }
     let fits = |side: Powers| fill.own / fill.partner <= OVER_BALANCE * side.own / side.partner;
     let (mut verdicts, mut all_fit, mut continues) = (Vec::new(), true, false);
     for side in sides {
@@ -165,6 +171,17 @@ fn allowed_gain(fill: Powers, sides: &[Vec<Powers>], usual_level: f32) -> f32 {
     } else {
         quietest / fill.own
     }
+}
+
+/// Whether the partner has taken over, in the fill and after it. The relation was learned from the
+/// source before, so the fill's waveform is wrong even where its level is right.
+fn is_new_source(fill: Powers, sides: &[Vec<Powers>]) -> bool {
+    let balance = |powers: Powers| powers.own / powers.partner;
+    let [before, after] = sides else {
+        return false;
+    };
+    let [before, after] = [before, after].map(|side| balance(Powers::mean(side.iter())));
+    before > NEW_BALANCE * after.max(balance(fill))
 }
 
 /// A channel and one partner.
