@@ -10,7 +10,7 @@ use super::audition::Player;
 use super::blocks::Blocks;
 use super::marks::{Marks, Moment};
 use super::params::LacunaParams;
-use super::shared::Reporter;
+use super::shared::{FADE_OUT_MS, Reporter};
 use super::switches::Switches;
 use super::timeline::{HostTime, Relocation, Timeline};
 use super::{MAX_CHANNELS, SIDECHAIN_CHANNELS};
@@ -27,6 +27,8 @@ pub(super) struct Processor {
     marks: Marks,
     switches: Switches,
     player: Player,
+    /// For so many more samples, the input may be the fade of a host that has stopped.
+    fading: usize,
 }
 
 impl Processor {
@@ -44,6 +46,7 @@ impl Processor {
             marks: Marks::new(format, params),
             switches: Switches::new(),
             player: shared.audition.player(format.rate()),
+            fading: 0,
         }
     }
 
@@ -128,12 +131,18 @@ impl Processor {
     fn prepare(&mut self, host: &mut HostTime) -> Moment {
         match self.timeline.follow(host, self.engine.position().0) {
             Some(Relocation::To(position)) => self.seek(position),
-            Some(Relocation::OffTimeline) => self.seek(self.params.shared.furthest().0),
+            Some(Relocation::OffTimeline) => {
+                self.seek(self.params.shared.furthest().0);
+                self.fading = self.format().rate().samples(FADE_OUT_MS);
+            }
             Some(Relocation::Drift(position)) => self.engine.slide(position),
             None => {}
         }
         let drawn_at = self.engine.position() - host.lead;
-        self.engine.set_from(drawn_at, self.params.settings());
+        let mut settings = self.params.settings();
+        // Such a fade would look like a cut, into a hole that lasts until the host plays again.
+        settings.detect &= self.timeline.is_on() || self.fading == 0;
+        self.engine.set_from(drawn_at, settings);
         self.follow_monitor(host);
         let now = Moment {
             output: (host.lead > 0).then(|| host.output(self.engine.position().0)),
@@ -201,6 +210,7 @@ impl Processor {
         let part = &mut part[..count];
         self.timeline.advance(span.len());
         self.switches.advance(span.len());
+        self.fading = self.fading.saturating_sub(span.len());
         self.marks.advance(&mut self.engine, span.len(), now);
         self.reporter
             .input(self.engine.position(), part, now.on_timeline, now.offline);

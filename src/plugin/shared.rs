@@ -25,7 +25,7 @@ const REPAINT_MS: f32 = 33.0;
 /// How long after a gap was played its report may still come.
 const REPORT_DELAY_MS: f32 = 500.0;
 /// How long a host may go on fading out after it stops.
-const FADE_OUT_MS: f32 = 200.0;
+pub(super) const FADE_OUT_MS: f32 = 200.0;
 /// The jumps of the transport that can wait while nobody reads the gaps.
 const QUEUED_PASSES: usize = 1024;
 

@@ -118,7 +118,7 @@ fn with_output_timing_bypass_acts_at_once(api: Api) {
     assert_changes(&input, &host.render(&input, &events), &[(3001, 3200)]);
 }
 
-/// Where Ardour runs in, as in a bounce, it starts one latency early with the input already there.
+/// Ardour starts one latency before the playhead, with the input already there.
 fn a_listed_mark_within_the_first_latency_of_playback_is_repaired(api: Api) {
     let (mut host, timeline) = (marks_only(api), damaged([9001..9321]));
     host.set("Mark Timing", "Output");

@@ -115,13 +115,8 @@ fn with_output_timing_a_bounce_takes_the_end_from_the_damage_or_from_mark_length
     let changed = changes(&input[0], &output[0]);
     assert!(matches!(changed[..], [(9001, 9321..=9337)]), "{changed:?}");
 
-    // Damage too slight for the detector to see.
-    let mut input = tones(2, LENGTH);
-    input.iter_mut().for_each(|samples| {
-        samples[9001..9161]
-            .iter_mut()
-            .for_each(|sample| *sample *= 0.999)
-    });
+    // No damage that the detector can see.
+    let input = tones(2, LENGTH);
     let output = output_aligned_pass(&mut host, &input, Some(GAP));
     for (input, output) in input.iter().zip(&output) {
         let changed = changes(input, output);

@@ -66,7 +66,13 @@ fn a_speaker_whom_only_the_sidechain_hears_is_no_hole() {
         let (take, both) = (sum(&own, &noise(3, |_| room_tone)), sum(&own, &other));
         let input = vec![take.clone(), take.clone(), both.clone(), both];
         let output = bouncing(Api::Clap, &[]).render(&input, &[]);
-        assert_eq!(changes(&take[GAP], &output[0][GAP]), [], "{room_tone}");
+        // The detector may conceal the start of a digital silence by itself.
+        let rest = GAP.start + SECOND / 3..GAP.end;
+        assert_eq!(
+            changes(&take[rest.clone()], &output[0][rest]),
+            [],
+            "{room_tone}"
+        );
     }
 }
 

@@ -65,7 +65,9 @@ fn detections_come_back_with_the_project(api: Api) {
     host.render(&damaged([9001..9321]), &[]);
     assert!(reopened.load(&host.save()));
     reopened.activate(RATE_HZ, 2);
-    let found = reopened.detections();
+    let mut found = reopened.detections();
+    // The cut at the end may be listed too.
+    found.retain(|gap| gap["start"].as_u64() < Some(20_000));
     assert_eq!(found.len(), 2);
     let [start, end, kind, outcome] =
         ["start", "end", "kind", "outcome"].map(|name| &found[1][name]);

@@ -87,6 +87,18 @@ fn input_to_a_stopped_host_is_repaired_but_not_by_the_list(api: Api) {
     assert_changes(&input, &host.play(&input, &[GAP]), &REPAIRED);
 }
 
+/// Ardour sends the fade of its playback after it has stopped.
+fn the_fade_of_a_host_that_stops_is_no_dropout(api: Api) {
+    let mut host = bouncing(api, &[]);
+    host.feed(&damaged([GAP]));
+    host.transport.as_mut().unwrap().playing = false;
+    let mut fade = tones(2, LENGTH);
+    fade.iter_mut()
+        .for_each(|samples| samples[1000..].fill(0.0));
+    assert_changes(&fade, &host.render(&fade, &[]), &[]);
+    assert_eq!(host.detections().len(), 2);
+}
+
 fn without_a_moving_position_the_timeline_counts_from_each_reset(api: Api) {
     let input = damaged([GAP]);
     let stuck = host::Transport {
@@ -146,6 +158,7 @@ in_both_formats!(
     an_ignored_gap_is_left_alone,
     a_listed_label_snaps_to_the_damage,
     input_to_a_stopped_host_is_repaired_but_not_by_the_list,
+    the_fade_of_a_host_that_stops_is_no_dropout,
     without_a_moving_position_the_timeline_counts_from_each_reset,
     a_listed_gap_keeps_its_time_at_another_rate,
     a_gap_that_leaves_the_list_while_it_plays_ends_there,

@@ -66,10 +66,6 @@ impl CloseupPanel {
                     "This gap is left as it is",
                     "Press Accept to mark it, or Delete to hand it back to the detector.",
                 ),
-                _ if gaps.params.has_output_timing() => (
-                    "Play this part to see it",
-                    "Start more than one Lookahead before it: this host skips that much.",
-                ),
                 _ => (
                     "Play this part to see it",
                     "Audio is kept once it has been played, but is not saved with the project.",

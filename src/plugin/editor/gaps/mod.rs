@@ -30,7 +30,7 @@ struct Edit {
 
 /// A copy of the shared state, renewed only when that changes.
 pub struct Gaps {
-    pub params: Arc<LacunaParams>,
+    params: Arc<LacunaParams>,
     pub status: Status,
     /// The stream's format, or a common one until the host has named it.
     pub format: Format,
