@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use super::data::Run;
 use super::*;
+use crate::dsp::matrix::Matrix;
 use crate::dsp::{SampleRate, spans};
 use crate::inpaint::mask::Mask;
 use crate::inpaint::method::{Effort, Multichannel};
