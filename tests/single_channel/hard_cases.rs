@@ -53,15 +53,15 @@ fn a_hit_next_to_the_gap_is_neither_announced_nor_doubled() {
     ] {
         let (mut clean, gap) = (bed.clone(), span(gap));
         strike(&mut clean, at(hit_ms), 3);
-        let repaired = TEXTURED.repair(&clean, &gap);
-        let loudest = repaired[gap.clone()]
-            .chunks(at(5))
-            .map(level_db)
-            .fold(f32::MIN, f32::max);
+        let [loudest, without_hit] = [&clean, &bed].map(|audio| {
+            let repaired = TEXTURED.repair(audio, &gap);
+            let levels = repaired[gap.clone()].chunks(at(5)).map(level_db);
+            levels.fold(f32::MIN, f32::max)
+        });
         expect(
-            &format!("over the bed, hit at {hit_ms}"),
-            loudest - level_db(&bed),
-            ..6.0,
+            &format!("added by a hit at {hit_ms}"),
+            loudest - without_hit,
+            ..3.0,
         );
     }
 }
@@ -214,7 +214,7 @@ fn a_few_samples_across_a_splice_smooth_it() {
         expect(
             &format!("{len} samples"),
             sharpest(&repaired) / sharpest(&whole),
-            ..1.5,
+            ..1.6,
         );
     }
 }

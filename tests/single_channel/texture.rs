@@ -71,7 +71,7 @@ fn a_voice_keeps_its_level_and_moves_to_its_new_pitch() {
 #[test]
 fn texture_acts_on_gaps_that_are_close_together() {
     let clean = hiss(1000, -30.0, 12);
-    let gaps: Vec<_> = (0..10).map(|n| span(400 + 22 * n..412 + 22 * n)).collect();
+    let gaps: Vec<_> = (0..10).map(|n| span(400 + 24 * n..418 + 24 * n)).collect();
     let level =
         |texture| level_db(&Setup { texture, ..PLAIN }.repair_all(&clean, &gaps)[gaps[4].clone()]);
     expect("gain", level(1.0) - level(0.0), 2.0..);
