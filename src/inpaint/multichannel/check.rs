@@ -147,11 +147,16 @@ fn allowed_gain(fill: Powers, sides: &[Vec<Powers>], usual_level: f32) -> f32 {
         };
         let like = side.iter().filter(is_like).take(LIKE_BLOCKS.end);
         let is_telling = like.clone().count() >= LIKE_BLOCKS.start;
-        let agrees = fits(if is_telling {
-            Powers::mean(like)
+        let agrees = if is_telling {
+            fits(Powers::mean(like))
         } else {
-            Powers::mean(side.iter())
-        });
+            // A source that began just before the gap shows in one block, and hardly in the mean.
+            let distance = |block: &&Powers| (block.partner / fill.partner).ln().abs();
+            let likest = side
+                .iter()
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            fits(Powers::mean(side.iter())) && likest.is_some_and(|&block| fits(block))
+        };
         verdicts.extend(is_telling.then_some(agrees));
         all_fit &= agrees;
         continues |= agrees && fill.own <= OVER_ADJACENT * adjacent(side);
