@@ -140,6 +140,11 @@ pub fn is_explained(track: &Track, proposal: &Proposal) -> bool {
     match proposal.clue {
         Clue::Flat | Clue::Copy => free == 0,
         Clue::Pair if proposal.pattern.lag > 0 => free == 0,
+        Clue::Burst | Clue::Lull | Clue::Pair
+            if count(Claim::Exact) > 0 && free <= 2 * track.block =>
+        {
+            true
+        }
         Clue::Faint => 10 * free <= claimed.len(),
         Clue::Dip | Clue::Burst => is_mostly_exact || 20 * free <= claimed.len(),
         Clue::Lull | Clue::Pair if free < claimed.len() => is_mostly_exact || free == 0,

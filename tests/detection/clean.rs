@@ -28,6 +28,12 @@ fn sixteenth(random: &mut Rng) -> usize {
     samples(HZ, 100.0 + 50.0 * random.f32())
 }
 
+fn fade_in(audio: &mut [f32], length: usize) {
+    for (at, sample) in audio.iter_mut().take(length).enumerate() {
+        *sample *= at as f32 / length as f32;
+    }
+}
+
 fn fade_out(audio: &mut [f32], length: usize) {
     for (at, sample) in audio.iter_mut().rev().take(length).enumerate() {
         *sample *= at as f32 / length as f32;
@@ -101,8 +107,11 @@ fn chopped_edits_and_rhythmic_gates() {
                 } else {
                     slot * step
                 };
-                audio.extend(&source[from..from + step * 3 / 5]);
-                fade_out(&mut audio, seed as usize % 2 * 100);
+                // Without fades, this would be lost buffers.
+                let mut slice = source[from..from + step * 3 / 5].to_vec();
+                fade_in(&mut slice, 100);
+                fade_out(&mut slice, 100 + seed as usize % 2 * 200);
+                audio.extend(slice);
                 audio.resize((slot + 1) * step, 0.0);
             }
             vec![audio]
@@ -113,9 +122,12 @@ fn chopped_edits_and_rhythmic_gates() {
 #[test]
 fn loops_that_repeat_exactly() {
     check(|seed, random| {
-        let mut audio = music(HZ, 700.0, seed);
-        let cycle = audio[audio.len() - random.usize(64..4000)..].to_vec();
-        audio.extend(cycle.iter().cycle().take(HZ as usize));
+        // A loop that broke into other audio would be a stuck buffer.
+        let source = music(HZ, 700.0, seed);
+        let mut cycle = source[source.len() - random.usize(64..4000)..].to_vec();
+        fade_in(&mut cycle, 32);
+        fade_out(&mut cycle, 32);
+        let mut audio = cycle.repeat(HZ as usize / cycle.len());
         let roll = hit(HZ, 30.0 + 60.0 * random.f32(), random);
         audio.extend(roll.repeat(3));
         vec![audio]
@@ -205,8 +217,12 @@ fn silent_channels_and_the_end_of_a_region() {
 fn hard_panned_parts_that_start_and_stop() {
     check(|seed, _| {
         let mut part = music(HZ, 4000.0, seed + 100);
-        for bar in part.chunks_mut(HZ as usize * 7 / 10).step_by(2) {
-            bar.fill(0.0);
+        for (index, bar) in part.chunks_mut(HZ as usize * 7 / 10).enumerate() {
+            fade_in(bar, 100);
+            fade_out(bar, 2000);
+            if index % 2 == 0 {
+                bar.fill(0.0);
+            }
         }
         vec![music(HZ, 4000.0, seed), part]
     });

@@ -126,7 +126,20 @@ class Library:
         family = ("mute", "mute", "gap", "splice")[seed % 4]
         return self.damaged(*self.recording("speech", random), family, random)
 
-    def damaged(self, audio: Audio, rate: int, family: str, random: Generator) -> Clip:
+    def synthesised(self, seed: int) -> Clip:
+        """Notes whose onsets are breaks, clean or damaged."""
+        random = np.random.default_rng([3, seed])
+        rate = int(random.choice(RATES))
+        audio = intended.plucked(rate, CLIP_S * rate // 2, random)
+        audio = audio + sound.noise(
+            audio, float(audio.std()) * gain(random.uniform(-75, -35)), random
+        )
+        family = "intended" if seed % 2 else str(random.choice(list(FAMILIES)))
+        return self.damaged(audio, rate, family, random, can_blur=False)
+
+    def damaged(
+        self, audio: Audio, rate: int, family: str, random: Generator, can_blur: bool = True
+    ) -> Clip:
         level = random.uniform(-60, -35) if random.random() < 0.15 else random.uniform(-35, -10)
         scale = min(gain(level) / (audio.std() + 1e-9), 1 / (np.abs(audio).max() + 1e-9))
         audio = single(audio * scale)
@@ -145,7 +158,10 @@ class Library:
             fill, spans = plan(take, family)
             for start, end in spans:
                 fill(start, end)
-        audio, is_blurred = audio[: len(audio) - take.spare], random.random() < FAMILIES[family][1]
+        audio, is_blurred = (
+            audio[: len(audio) - take.spare],
+            can_blur and random.random() < FAMILIES[family][1],
+        )
         if is_blurred:
             audio = self.passed_on(audio, rate, family, random)
         elif family == "mute" and random.random() < 0.6:

@@ -167,6 +167,23 @@ def struck(rate: int, frames: int, random: Generator) -> Audio:
     return single(out[:frames, None])
 
 
+def plucked(rate: int, frames: int, random: Generator) -> Audio:
+    """A synthesiser whose notes and drums start with no attack time, over those that ring on."""
+    out, time = np.zeros(frames + 2 * rate), np.arange(2 * rate) / rate
+    pause, decay = log_uniform(random, 0.1, 0.7), log_uniform(random, 1, 15)
+    harmonics, has_drums = np.arange(1, random.integers(2, 9)), random.random() < 0.3
+    amplitudes, envelope = harmonics ** -random.uniform(0.5, 2), np.exp(-decay * time) * (2 - time)
+    for at in range(0, frames, round(pause * rate)):
+        pitches = log_uniform(random, 60, 1000) * harmonics
+        partials = np.sin(single(2 * np.pi * pitches[:, None] * time))
+        out[at : at + len(time)] += (amplitudes * (pitches < 0.45 * rate)) @ partials * envelope
+        if has_drums and at + pause * rate / 2 < frames:
+            drum = np.sin(2 * np.pi * random.uniform(45, 220) * time)
+            drum += random.random() * random.uniform(-1, 1, len(time))
+            out[at + round(pause * rate / 2) :][: len(time)] += 6 * drum * np.exp(-35 * time)
+    return single(out[:frames, None])
+
+
 def tone(rate: int, frames: int, random: Generator) -> Audio:
     """A test signal: one or two sines, a sweep, or noise."""
     time, hz = np.arange(frames) / rate, log_uniform(random, 50, 3500)

@@ -21,6 +21,7 @@ PROJECT = Path(__file__).resolve().parents[2]
 DAMAGED_CLIPS = 5000
 SUBTLE_CLIPS = 2000
 LOOKALIKE_CLIPS = 1200
+SYNTHESISED_CLIPS = 700
 CLEAN_CLIP_S = 60
 # Each round adds the clean proposals that the last one's trees doubted to a sample of the rest.
 ROUNDS = 2
@@ -31,7 +32,7 @@ SPLICE_WEIGHT = 3
 # Real audio has far less damage than the clips. This much is taken off the log-odds for that.
 RARITY = 0.5
 # The screen may stop this share of the damage that the judge finds.
-SCREENED_SHARE = 0.005
+SCREENED_SHARE = 0.008
 # `Clue`s up to `Copy`, and `Dip`, get margins.
 MARGIN_CLUES = (0, 1, 2, 6)
 COMMON = {"verbose": -1, "seed": 0, "deterministic": True, "force_col_wise": True, "max_bin": 127}
@@ -145,9 +146,12 @@ def main() -> None:
     library = Library(paths)
     damaged = map(library.clip, range(DAMAGED_CLIPS))
     subtle = map(library.subtle, range(SUBTLE_CLIPS))
+    synthesised = map(library.synthesised, range(SYNTHESISED_CLIPS))
     lookalikes = map(library.lookalike, range(LOOKALIKE_CLIPS))
     tool = PROJECT / "target/release/examples/detector-features"
-    examples = gather(itertools.chain(damaged, subtle, lookalikes, clean_clips(paths)), tool)
+    examples = gather(
+        itertools.chain(damaged, subtle, lookalikes, clean_clips(paths), synthesised), tool
+    )
     train(examples, PROJECT / "src/detect/weights")
 
 

@@ -83,7 +83,9 @@ pub fn locate(
     };
     let (first, second) = (explained(&early, head), explained(&late, tail));
     let middle = before.hit.at().midpoint(after.hit.at());
-    let samples = ((line.lag_at(middle) - before.line.lag_at(middle)) * tick).round() as i64;
+    // Lags count by the reference's clock.
+    let ticks = (line.lag_at(middle) - before.line.lag_at(middle)) / (1.0 + line.drift);
+    let samples = (ticks * tick).round() as i64;
     let at = cheapest_cut(&own, &early, &late, (-samples).max(0) as usize);
     let is_same_sound = first > LEAST_EXPLAINED && second > LEAST_KEPT * first;
     Ok(at.filter(|_| is_same_sound).map(|at| {

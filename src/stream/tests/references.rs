@@ -266,9 +266,14 @@ fn a_passage_that_repeats_is_no_jump() {
 fn a_fill_has_the_noise_of_the_take() {
     let (mut sound, gap) = (babble(9, 12), 5 * SECOND..7 * SECOND);
     let pause = 5 * SECOND + 8000..6 * SECOND + 8000;
-    sound[pause.clone()]
-        .iter_mut()
-        .for_each(|sample| *sample *= 0.003);
+    for (index, sample) in sound.iter_mut().enumerate() {
+        // With hard edges it would be a dropout of the reference.
+        let outside = pause
+            .start
+            .saturating_sub(index)
+            .max(index.saturating_sub(pause.end));
+        *sample *= 0.003_f32.powf(1.0 - (outside as f32 / 4000.0).min(1.0));
+    }
     let take = sum(&sound, &noise(10, sound.len(), 0.01));
     let (repaired, ..) = mended(&take, &[gap], &[&recorded(&sound, 1.0)]);
     let middle = pause.start + 2000..pause.end - 2000;
@@ -280,8 +285,8 @@ fn a_fill_has_the_noise_of_the_take() {
 fn a_soft_dropout_is_found_but_not_a_source_that_only_the_reference_hears() {
     let (mut voice, mut other_voice) = (babble(11, 20), babble(12, 20));
     voice[12 * SECOND..15 * SECOND].fill(0.0);
-    other_voice[..12 * SECOND].fill(0.0);
-    other_voice[15 * SECOND..].fill(0.0);
+    other_voice[..12 * SECOND + SECOND / 4].fill(0.0);
+    other_voice[15 * SECOND - SECOND / 4..].fill(0.0);
     voice[17 * SECOND..].fill(0.0);
     let original = sum(&voice, &noise(13, voice.len(), 0.004));
     let room = sum(&sum(&voice, &other_voice), &noise(14, voice.len(), 0.001));
