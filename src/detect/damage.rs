@@ -11,7 +11,7 @@ use super::track::{KEPT, Track};
 use super::verdict::Verdict;
 
 /// A margin of fewer blocks than this is the trees' noise around an exact edge.
-const LEAST_MARGIN: f32 = 0.2;
+const LEAST_MARGIN: f32 = 0.3;
 /// The most blocks by which an edge moves.
 const WIDEST_MARGIN: f32 = 25.0;
 /// The blocks on each side of a splice that are rebuilt to smooth it.

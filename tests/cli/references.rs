@@ -86,7 +86,8 @@ fn tracks_mend_each_other() {
 #[test]
 fn a_reference_gives_a_splice_its_length_but_its_own_jump_changes_nothing() {
     let sandbox = Sandbox::new();
-    let tone = |index: usize| 0.4 * (0.05 * index as f64).sin();
+    // A glide, since a steady tone fits at many lags.
+    let tone = |index: usize| 0.4 * ((0.05 + 1e-6 * index as f64) * index as f64).sin();
     let sound = Vec::from_iter(
         noise(1)
             .iter()

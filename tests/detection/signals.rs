@@ -40,13 +40,17 @@ pub fn music(hz: u32, ms: f32, seed: u64) -> Vec<f32> {
         .collect();
     for start in (0..audio.len()).step_by(samples(hz, 230.0)) {
         let pitch = 110.0 * (3.0 * random.f32()).exp2();
+        let mut note = vec![0.0; audio.len() - start];
         for harmonic in [1.0, 2.0, 3.0, 4.0] {
             ring(
-                &mut audio[start..],
+                &mut note,
                 TAU * pitch * harmonic / hz as f32,
                 0.1 / harmonic,
                 2.0 / hz as f32,
             );
+        }
+        for (at, (sample, note)) in audio[start..].iter_mut().zip(note).enumerate() {
+            *sample += note * (at as f32 / samples(hz, 2.0) as f32).min(1.0);
         }
     }
     quantise(&mut audio, 16);

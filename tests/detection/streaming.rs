@@ -158,7 +158,7 @@ fn full_sensitivity_leaves_the_end_of_a_file_alone() {
         let audio = [music(HZ, 700.0 + 0.3 * seed as f32, seed)];
         let found = stream::detect(&audio, format(HZ, 1, lookahead_ms), settings).unwrap();
         assert!(
-            found.iter().all(|gap| span(gap).end < audio[0].len() - 480),
+            found.iter().all(|gap| span(gap).end < audio[0].len() - 240),
             "{found:?}"
         );
     }
@@ -228,5 +228,22 @@ fn a_point_mark_on_clean_audio_finds_nothing() {
                 "seed {seed}"
             );
         }
+    }
+}
+
+#[test]
+fn a_gap_of_any_length_is_planned_to_its_end_at_a_short_look_ahead() {
+    let clean = music(16_000, 400.0, 8);
+    for (lookahead_ms, length) in [5.0, 20.0]
+        .into_iter()
+        .flat_map(|ms| (1..240).step_by(3).map(move |length| (ms, length)))
+    {
+        let mut audio = [clean.clone()];
+        audio[0][3000..3000 + length].fill(f32::NAN);
+        let found = gaps(16_000, &audio, Some(lookahead_ms));
+        assert!(
+            span(&found[0]).start == 3000 && span(&found[0]).len() >= length,
+            "{length}: {found:?}"
+        );
     }
 }

@@ -182,6 +182,11 @@ fn trace_back(track: &Track, pattern: Pattern, position: usize, power: f32) -> O
             .position(|differs| differs)
             .map(|length| end - length)
     })?;
+    // Sound that repeats from its very start is a loop or a synthesiser's note.
+    let earlier = track.levels_before(start - pattern.lag, REACH);
+    if earlier.iter().all(|level| level.slope == 0.0) {
+        return None;
+    }
     Some(Candidate::new(
         Proposal {
             pattern,

@@ -65,6 +65,8 @@ pub struct Scan {
     repeats: usize,
     /// Whether that run has been proposed, or is the silence before the audio.
     is_raised: bool,
+    /// Where the last run that was proposed ended.
+    run_end: usize,
     /// The length of recent runs.
     usual_run: f32,
     /// The share of recent samples that were zeros in sound.
@@ -107,8 +109,12 @@ impl Scan {
                 self.repeats += 1;
             } else {
                 let length = (self.repeats + 1) as f32;
-                // Lost zeros must not make the next ones look usual.
-                if !self.is_raised || before != 0.0 {
+                // Gaps must not make the next ones look usual, as a square wave's flat tops do.
+                let is_wave = before != 0.0 && first + index - self.run_end <= 3 * self.repeats;
+                if self.is_raised {
+                    self.run_end = first + index;
+                }
+                if !self.is_raised || is_wave {
                     self.usual_run = self.usual_run.max(length.min(4.0 * track.block as f32));
                 }
                 (self.repeats, self.is_raised) = (0, false);

@@ -15,10 +15,10 @@ const MINOR_WEIGHT: f32 = 0.03;
 const FIRST_THRESHOLD: f32 = 4.0;
 
 /// What each iteration multiplies the threshold by, which is to divide the penalty ρ by it.
-const THRESHOLD_DECAY: f32 = 0.66;
+const THRESHOLD_DECAY: f32 = 0.67;
 
 /// Enough to lower the threshold to 30 dB below the audio.
-const ITERATIONS: usize = 12;
+const ITERATIONS: usize = 13;
 
 /// So many entries of every array fit in the nearest cache together.
 const CACHED_ENTRIES: usize = 512;

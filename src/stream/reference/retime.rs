@@ -55,7 +55,9 @@ fn retiming(jump: Jump, damage: &[Range<Position>], near: i64) -> Option<Retimin
         (gap.start - near <= at).then(|| gap.clone())
     };
     let extra = jump.at..jump.at - jump.samples.min(0);
-    let mut span = damage_at(extra.start)?.start..damage_at(extra.end)?.end;
+    // A long detection that only ends or starts here is not all part of the join.
+    let (first, last) = (damage_at(extra.start)?, damage_at(extra.end)?);
+    let mut span = first.start.max(extra.start - 4 * near)..last.end.min(extra.end + 4 * near);
     // Silence that was only inserted is cut out whole. All else leaves a join to rebuild.
     if span.end - span.start != -jump.samples {
         span = span.start.min(extra.start - MARGIN)..span.end.max(extra.end + MARGIN);

@@ -9,7 +9,7 @@ use crate::dsp::{SampleRate, add_scaled};
 use crate::stream::{Format, Gap, Kind, Position, Recording};
 
 /// So many samples on each side of a splice are not trusted, as its place is not exact.
-const GUARD: i64 = 4;
+const GUARD: i64 = 8;
 /// Damage no longer than this may be a splice that was taken for something else.
 const SHORT_MS: f32 = 3.0;
 /// The longest loss that is sought, in samples and in time: whichever is more.
@@ -91,7 +91,8 @@ impl Joint {
                 _ => gap.start - GUARD..gap.end + GUARD,
             },
             is_exact,
-            is_splice: kind == Some(Kind::Splice) && gap.origin.confidence() >= 0.5,
+            is_splice: matches!(kind, Some(Kind::Splice | Kind::Blurred | Kind::WrongBlock))
+                && gap.origin.confidence() >= 0.5,
             is_short: !is_exact && gap.samples() <= short,
             channels: gap
                 .channels

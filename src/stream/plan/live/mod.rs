@@ -273,11 +273,13 @@ impl Live {
     fn land(&mut self, channel: usize) {
         let (horizon, now) = (self.planner.timing.horizon, self.planner.now);
         let channel = &mut self.planner.channels[channel];
-        if let Some(gap) = channel.overrun() {
-            channel.cursor = (gap.end - self.planner.timing.landing)
-                .max(now - horizon)
-                .clamp(gap.start, gap.end - 1);
-        }
+        let Some(gap) = channel.overrun().cloned() else {
+            return;
+        };
+        // From its first sample on it would count as a new gap, and be rushed and landed for ever.
+        let from = (gap.end - self.planner.timing.landing).max(now - horizon);
+        channel.cursor = from.min(gap.end - 1).max(gap.start + 1);
+        channel.unfinished.take_if(|_| channel.cursor == gap.end);
     }
 
     fn plan_job(&mut self, first: Position, audio: &dyn Recording) -> Result<(), Error> {
