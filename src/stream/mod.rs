@@ -27,6 +27,7 @@ mod recording;
 mod reference;
 mod retime;
 mod settings;
+mod side;
 mod timing;
 
 #[doc(inline)]

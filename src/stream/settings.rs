@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Error, hole};
+use super::Error;
 use crate::dsp::SampleRate;
+use crate::inpaint::LONGEST_PAST_MS;
 use crate::inpaint::{DEFAULT_TEXTURE, Effort, Method};
 
 /// The look-aheads that a stream accepts.
@@ -12,6 +13,9 @@ pub const LOOKAHEAD_MS: RangeInclusive<f32> = 5.0..=4000.0;
 pub const DEFAULT_LOOKAHEAD_MS: f32 = 500.0;
 /// The crossfades that a stream accepts.
 pub const CROSSFADE_MS: RangeInclusive<f32> = 0.0..=10.0;
+/// The past that a stream keeps for holes, unless it would be more than so many samples: 16 MB.
+const PAST_MS: f32 = 30_000.0;
+const MOST_PAST_SAMPLES: usize = 4_000_000;
 /// In a recording that is seen whole and has no reference, a longer hole in all channels is left as it is.
 pub const DEFAULT_MAX_GAP_MS: f32 = 10_000.0;
 
@@ -134,7 +138,7 @@ impl Format {
     /// How many samples before a hole are searched for its fill, unless the recording is seen
     /// whole: 30 s, or as much as fits in 16 MB, but at least 4 s.
     pub fn past(&self) -> usize {
-        hole::past(self.rate, self.channels)
+        past(self.rate, self.channels)
     }
 
     /// The look-ahead in samples: how much an [`Engine`](super::Engine) delays the audio.
@@ -198,4 +202,9 @@ impl Settings {
             })
         })
     }
+}
+
+/// How many samples before a gap a stream keeps.
+pub(super) fn past(rate: SampleRate, channels: usize) -> usize {
+    (rate.samples(PAST_MS).min(MOST_PAST_SAMPLES / channels)).max(rate.samples(LONGEST_PAST_MS))
 }

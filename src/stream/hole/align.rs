@@ -3,8 +3,8 @@
 use std::io;
 use std::ops::Range;
 
-use super::Scene;
 use super::levels;
+use super::scene::Scene;
 use crate::dsp::fft::fast_size;
 use crate::dsp::stft::Stft;
 use crate::dsp::{dot, spans};

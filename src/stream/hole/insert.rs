@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::Scene;
+use super::scene::Scene;
 use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, burg, peak, predict, spans};
 use crate::inpaint::turn_down;

@@ -29,29 +29,17 @@ use content::Content;
 pub use content::content_examples;
 use insert::Insert;
 use passage::Candidates;
-use room::RoomTone;
-use scene::{Block, SCENE_MS, Scene};
+use room::{FADE_MS, RoomTone};
+use scene::{LENGTHS_MS, Scene};
 use search::Query;
 
 use super::{Position, Recording, Source};
 use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, spans};
-use crate::inpaint::{LONGEST_PAST_MS, Track};
+use crate::inpaint::Track;
 
-/// The holes that can get more than room tone. A little is allowed for their edges.
-const LENGTHS_MS: Range<f32> = 240.0..12_000.0;
-/// The past that a stream keeps for holes, unless it would be more than so many samples: 16 MB.
-const PAST_MS: f32 = 30_000.0;
-const MOST_PAST_SAMPLES: usize = 4_000_000;
 /// So much audio on each side tells speech from music.
 const CONTENT_MS: f32 = 4_000.0;
-/// The fade of what has nothing to be joined to.
-const FADE_MS: f32 = 10.0;
-
-/// How many samples before a gap a stream keeps.
-pub fn past(rate: SampleRate, channels: usize) -> usize {
-    (rate.samples(PAST_MS).min(MOST_PAST_SAMPLES / channels)).max(rate.samples(LONGEST_PAST_MS))
-}
 
 /// A hole and what it is filled with, which all its pieces share.
 pub struct Hole {

@@ -6,11 +6,11 @@
 use std::io;
 use std::ops::Range;
 
-use super::Scene;
 use super::align::{self, Aligner, Alignment, shared_energy};
 use super::archive::Spectrogram;
 use super::content::{self, Content};
 use super::insert::{Insert, MARGIN_HOPS};
+use super::scene::Scene;
 use super::search::{Match, Query};
 use super::tone::{self, Suggestions};
 use crate::dsp::{dot, spans};

@@ -1,13 +1,15 @@
 //! Room tone: noise with the spectrum, level and width of the quietest moments near a hole. Their
 //! phases are drawn anew for each frame, so no sound of theirs is heard again.
 
-use super::{Block, FADE_MS, SCENE_MS, Scene};
+use super::scene::{Block, SCENE_MS, Scene};
 use crate::dsp::SampleRate;
 use crate::dsp::fft::{self, Complex32, fast_size};
 use crate::dsp::stft::Stft;
 use crate::dsp::window::{self, rise};
 use crate::stream::Position;
 
+/// The fade of what has nothing to be joined to.
+pub const FADE_MS: f32 = 10.0;
 /// The length of a moment, and where damage leaves too few of those, the next to try.
 const MOMENTS_MS: [f32; 2] = [50.0, 8.0];
 const ENOUGH_MOMENTS: usize = 8;

@@ -3,10 +3,12 @@
 use std::io;
 use std::ops::Range;
 
-use super::{Archive, LENGTHS_MS};
+use super::archive::Archive;
 use crate::dsp::{energy, spans};
 use crate::stream::{Position, Recording};
 
+/// The holes that can get more than room tone. A little is allowed for their edges.
+pub const LENGTHS_MS: Range<f32> = 240.0..12_000.0;
 /// How much audio is read on each side.
 pub const SCENE_MS: f32 = 8_000.0;
 /// A block in which digital silence lasts this long is no sample of the sound.

@@ -1,7 +1,7 @@
 //! Continues rain, traffic or applause with grains of the sound on both sides, in a random order.
 
-use super::Scene;
 use super::insert::Insert;
+use super::scene::Scene;
 use crate::dsp::window;
 use crate::stream::Source;
 

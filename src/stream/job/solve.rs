@@ -10,6 +10,7 @@ use crate::inpaint::{self, Cancel, Excerpt, Models, Options, Provenance, Track};
 use crate::stream::error::survive;
 use crate::stream::hole::Hole;
 use crate::stream::recording::sanitise;
+use crate::stream::reference::Loan;
 use crate::stream::timing::OVERLAP_MS;
 use crate::stream::{Outcome, Position, Recording, References};
 
@@ -105,7 +106,13 @@ impl Solver<'_> {
         }
         let solve = || {
             let mut excerpt = self.excerpt(input, from);
-            let provenances = references.lend(self.job, &mut excerpt, method)?;
+            let loan = Loan {
+                anchor: self.job.anchor,
+                offset: self.job.offset,
+                options: self.job.options,
+                sides: &self.job.sides,
+            };
+            let provenances = references.lend(loan, &mut excerpt, method)?;
             let holes = self.fill_holes(&mut excerpt, &provenances, hole)?;
             let fill = |(part, hole)| {
                 Some(Fill {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::window::Doubts;
 use super::{Channel, Planner};
 use crate::dsp::spans;
-use crate::stream::hole::{self, Archive};
+use crate::stream::hole::Archive;
 use crate::stream::job::Lane;
+use crate::stream::settings;
 use crate::stream::{DEFAULT_MAX_GAP_MS, Outcome, Position};
 
 /// No method gives up on a gap that has lasted less than this.
@@ -30,7 +31,7 @@ impl Planner {
         let least = self.timing.samples(SHORTEST_HOLE_MS);
         parts
             .find(|part| part.whole.end.min(sight.max(part.span.end)) - part.whole.start > least)?;
-        let past = hole::past(self.timing.rate, self.channels.len()) as i64;
+        let past = settings::past(self.timing.rate, self.channels.len()) as i64;
         let kept = || self.archive((first - past).max(self.extent.start)..sight, doubts, 1);
         Some(self.whole_archive.clone().unwrap_or_else(kept))
     }

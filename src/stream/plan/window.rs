@@ -6,7 +6,7 @@ use super::Planner;
 use crate::dsp::spans;
 use crate::inpaint::{self, Options};
 use crate::stream::Position;
-use crate::stream::job::Side;
+use crate::stream::side::Side;
 
 /// Context ends after so many gaps on each side, so that dense damage costs linear time.
 const MOST_GAPS_IN_CONTEXT: usize = 128;

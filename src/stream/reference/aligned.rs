@@ -4,25 +4,18 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::align::{BLOCK, Hit, Line, Piece, TICKS_A_SECOND, tick_samples};
-use super::seam::{self, Flank};
-use super::{Jump, Reference};
+use super::align::{BLOCK, Line, Piece, tick_samples};
+use super::source::Reference;
 use crate::dsp::resample::Sinc;
 use crate::dsp::{SampleRate, spans};
 use crate::inpaint::Track;
-use crate::stream::{Position, Recording, job};
+use crate::stream::Position;
+use crate::stream::side::Side;
 
 /// Keeps the band flat up to 20 kHz at 44.1 kHz.
 const CROSSINGS: usize = 32;
 /// A position this near to a sample is that sample.
 const ON_SAMPLE: f64 = 1e-3;
-/// The reference counts as lost so near to a jump, so that a fill across it has no click.
-const JUMP_MARGIN_MS: f32 = 1.0;
-/// The best of these hits, counted from a jump, stands for its side. The nearest may straddle it.
-const SIDE_HITS: Range<usize> = 1..6;
-/// Another source's delay can differ by so many ticks, 8 ms. That is no jump, and the
-/// multichannel methods deal with it.
-const OTHER_SOURCE: f64 = 0.008 * TICKS_A_SECOND;
 
 #[derive(Clone)]
 pub struct Aligned {
@@ -65,73 +58,6 @@ impl Aligned {
         }
     }
 
-    /// Takes its lines from `pieces`, and returns the jumps between them.
-    pub fn lay_out(&mut self, take: &dyn Recording, pieces: &[Piece]) -> io::Result<Vec<Jump>> {
-        let (tick, margin) = (
-            tick_samples(self.rate),
-            self.rate.samples(JUMP_MARGIN_MS) as i64,
-        );
-        let halfway = |a: Hit, b: Hit| a.at().midpoint(b.at());
-        let (mut starts, mut jumps): (Vec<(Range<Position>, Line)>, _) = (Vec::new(), Vec::new());
-        let mut earlier: Option<(Flank, Hit)> = None;
-        for Piece { hits, stretches } in pieces {
-            // What has no line, from the end of the previous piece to the start of this one.
-            let (mut line, mut hole) = (self.snapped(stretches[0].line), Position(0)..Position(0));
-            if let Some((before, last)) = earlier {
-                let after = Flank {
-                    line,
-                    hit: strongest(hits.iter()),
-                };
-                if let Some((jump, exact)) = seam::locate(take, self, [before, after])? {
-                    let margin = margin * jump.samples.abs().min(1);
-                    (line, hole) = (
-                        exact,
-                        jump.at - margin..jump.at + (margin - jump.samples.min(0)),
-                    );
-                    jumps.extend((jump.samples != 0).then_some(jump));
-                } else {
-                    let at = halfway(last, hits[0]);
-                    line = line.meeting(before.line, at, OTHER_SOURCE);
-                    hole = Position((at * tick) as i64)..Position((at * tick) as i64);
-                }
-            }
-            let moved = line.lag_at(hits[0].at()) - stretches[0].line.lag_at(hits[0].at());
-            for (index, stretch) in stretches.iter().enumerate() {
-                if index > 0 {
-                    let at =
-                        Position((halfway(stretches[index - 1].last, stretch.first) * tick) as i64);
-                    hole = at..at;
-                }
-                line = self.snapped(Line {
-                    lag: stretch.line.lag + moved,
-                    ..stretch.line
-                });
-                starts.push((hole.clone(), line));
-            }
-            earlier = Some((
-                Flank {
-                    line,
-                    hit: strongest(hits.iter().rev()),
-                },
-                hits[hits.len() - 1],
-            ));
-        }
-        let ends = starts
-            .iter()
-            .skip(1)
-            .map(|(hole, _)| hole.start)
-            .chain([Position::END]);
-        let mut reached = Position(0);
-        self.lines = (starts.iter().zip(ends))
-            .map(|((hole, line), end)| {
-                let start = hole.end.max(reached);
-                reached = end.max(start);
-                (start..reached, *line)
-            })
-            .collect();
-        Ok(jumps)
-    }
-
     /// On whole samples, if the clocks are the same. Those need no resampling and stay exact.
     pub fn snapped(&self, line: Line) -> Line {
         let tick = tick_samples(self.rate);
@@ -153,10 +79,10 @@ impl Aligned {
     }
 
     /// Its channels over `span` of a window with these `sides`. What it lacks there is marked as lost.
-    pub fn tracks(&self, span: &Range<Position>, sides: &[job::Side]) -> io::Result<Vec<Track>> {
+    pub fn tracks(&self, span: &Range<Position>, sides: &[Side]) -> io::Result<Vec<Track>> {
         let len = (span.end - span.start) as usize;
         let mut channels = vec![(vec![0.0; len], Vec::new()); self.reference.format.channels()];
-        let parts = job::Side::all(sides, span).into_iter().flat_map(|side| {
+        let parts = Side::all(sides, span).into_iter().flat_map(|side| {
             let start = span.start + (side.from - side.place.start);
             self.lines_in(side.source())
                 .map(move |(part, line)| (start, part, line))
@@ -253,11 +179,4 @@ impl Reading {
         };
         index(span.start + (self.reach - slack))..index(span.end - (self.reach - slack))
     }
-}
-
-fn strongest<'a>(hits: impl Iterator<Item = &'a Hit>) -> Hit {
-    let nearest = hits.take(SIDE_HITS.end).skip(SIDE_HITS.start).copied();
-    nearest
-        .max_by(|a, b| a.height.total_cmp(&b.height))
-        .unwrap_or_default()
 }

@@ -146,7 +146,7 @@ fn at_floor(mut frames: Vec<Vec<Complex32>>) -> Vec<Vec<Complex32>> {
             .iter()
             .map(|frame| fft::energy(&frame[band.clone()]))
             .collect();
-        let floor = super::quantile(powers.clone(), QUANTILE) / QUANTILE_POWER;
+        let floor = super::evidence::quantile(powers.clone(), QUANTILE) / QUANTILE_POWER;
         for (frame, power) in frames.iter_mut().zip(powers) {
             let gain = (floor / (power + f32::MIN_POSITIVE)).sqrt();
             frame[band.clone()]

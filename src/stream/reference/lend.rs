@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::{References, floor, twin};
 use crate::dsp::spans;
-use crate::inpaint::{Excerpt, Provenance, Track};
+use crate::inpaint::{Excerpt, Options, Provenance, Track};
 use crate::stream::Position;
-use crate::stream::job::Job;
+use crate::stream::side::Side;
 
 /// How far from the alignment a copy is sought, which covers the jitter of a disc drive.
 const TWIN_REACH_MS: f32 = 1.0;
@@ -17,19 +17,33 @@ const NEARLY_ALL: f32 = 0.9;
 /// For each track, and each of its wanted spans.
 type Provenances = Vec<Vec<Provenance>>;
 
+/// The repair that they are lent to.
+pub struct Loan<'a> {
+    /// Where the excerpt's origin counts from, and what puts that on the timeline.
+    pub anchor: Position,
+    pub offset: i64,
+    pub options: Options,
+    pub sides: &'a [Side],
+}
+
 impl References {
-    /// Runs `method` on the excerpt of `job` together with the references, if any has sound in
+    /// Runs `method` on the excerpt together with the references, if any has sound in
     /// a gap. Their tracks count on from the excerpt's own in the sources that are returned.
     pub(in crate::stream) fn lend(
         &self,
-        job: &Job,
+        Loan {
+            anchor,
+            offset,
+            options,
+            sides,
+        }: Loan,
         excerpt: &mut Excerpt,
         method: impl FnOnce(&mut Excerpt) -> Provenances,
     ) -> io::Result<Provenances> {
-        let (start, options) = (job.anchor + excerpt.origin, job.options);
+        let start = anchor + excerpt.origin;
         let (mut lent, mut gains) = (Vec::new(), Vec::new());
         for aligned in self.aligned.iter() {
-            lent.extend(aligned.tracks(&start.span(&(0..excerpt.frames())), &job.sides)?);
+            lent.extend(aligned.tracks(&start.span(&(0..excerpt.frames())), sides)?);
             gains.resize(lent.len(), aligned.gain);
         }
         let wanted: Vec<_> = excerpt
@@ -69,7 +83,7 @@ impl References {
             let rest = std::mem::replace(&mut excerpt.tracks[channel].wanted, wanted.clone());
             if options.texture > 0.0 {
                 // On the timeline, so that each pass draws the same noise.
-                add_floor(excerpt, channel, own, &rest, &made, start + job.offset);
+                add_floor(excerpt, channel, own, &rest, &made, start + offset);
             }
             let provenance = |(gap, twin): (&Range<usize>, Option<usize>)| {
                 let left = rest.partition_point(|span| span.start < gap.start);

@@ -21,7 +21,10 @@ use std::sync::Arc;
 
 use align::{FRAME, HOP, Hit, Piece, Sketch, Sketcher, TICKS_A_SECOND, tick_samples};
 use aligned::Aligned;
+use evidence::quantile;
 pub(super) use follow::Follower;
+pub(super) use lend::Loan;
+pub use seam::Jump;
 pub use source::Reference;
 pub(super) use witness::Witness;
 
@@ -33,16 +36,6 @@ use crate::dsp::{SampleRate, spans};
 const MOST_CHECKED: usize = 3;
 /// Sound takes no longer from one microphone to another.
 const IN_STEP_SECONDS: f64 = 0.03;
-
-/// A place where one recording has lost or gained time against the other. Two recordings cannot
-/// tell which of them it was.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Jump {
-    /// Where it is in the take.
-    pub at: Position,
-    /// How many samples the take lacks there. If negative, so many from `at` on are in the take alone.
-    pub samples: i64,
-}
 
 /// How a reference lies against the take.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -186,14 +179,5 @@ fn describe(take: &Sketch, aligned: &Aligned, pieces: &[Piece], jumps: Vec<Jump>
         drift_ppm: quantile(drifts.collect(), 0.5).into(),
         cover: matched as f64 / (take.len() / HOP * HOP) as f64,
         jumps,
-    }
-}
-
-/// The value that this share of `values` lie below, or zero if there are none.
-fn quantile(mut values: Vec<f32>, share: f32) -> f32 {
-    let index = (share * values.len() as f32) as usize;
-    match values.is_empty() {
-        true => 0.0,
-        false => *values.select_nth_unstable_by(index, f32::total_cmp).1,
     }
 }

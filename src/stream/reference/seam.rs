@@ -6,8 +6,7 @@
 use std::io;
 use std::ops::Range;
 
-use super::Jump;
-use super::align::{BLOCK, Hit, Line, mix, tick_samples};
+use super::align::{BLOCK, Hit, Line, Piece, TICKS_A_SECOND, mix, tick_samples};
 use super::aligned::Aligned;
 use crate::dsp::delay::vertex;
 use crate::dsp::{correlate, energy, toeplitz, window};
@@ -26,16 +25,109 @@ const LONGEST_MS: f32 = 60_000.0;
 /// it. If it does not, another source has begun to sound, with a delay of its own.
 const LEAST_EXPLAINED: f32 = 0.15;
 const LEAST_KEPT: f32 = 0.5;
+/// The reference counts as lost so near to a jump, so that a fill across it has no click.
+const JUMP_MARGIN_MS: f32 = 1.0;
+/// The best of these hits, counted from a jump, stands for its side. The nearest may straddle it.
+const SIDE_HITS: Range<usize> = 1..6;
+/// Another source's delay can differ by so many ticks, 8 ms. That is no jump, and the
+/// multichannel methods deal with it.
+const OTHER_SOURCE: f64 = 0.008 * TICKS_A_SECOND;
+
+/// A place where one recording has lost or gained time against the other. Two recordings cannot
+/// tell which of them it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Jump {
+    /// Where it is in the take.
+    pub at: Position,
+    /// How many samples the take lacks there. If negative, so many from `at` on are in the take alone.
+    pub samples: i64,
+}
 
 /// One side of a jump: its line, and a block that surely lies on it.
 #[derive(Clone, Copy)]
-pub struct Flank {
+struct Flank {
     pub line: Line,
     pub hit: Hit,
 }
 
+impl Aligned {
+    /// Takes its lines from `pieces`, and returns the jumps between them.
+    pub fn lay_out(&mut self, take: &dyn Recording, pieces: &[Piece]) -> io::Result<Vec<Jump>> {
+        let (tick, margin) = (
+            tick_samples(self.rate),
+            self.rate.samples(JUMP_MARGIN_MS) as i64,
+        );
+        let halfway = |a: Hit, b: Hit| a.at().midpoint(b.at());
+        let (mut starts, mut jumps): (Vec<(Range<Position>, Line)>, _) = (Vec::new(), Vec::new());
+        let mut earlier: Option<(Flank, Hit)> = None;
+        for Piece { hits, stretches } in pieces {
+            // What has no line, from the end of the previous piece to the start of this one.
+            let (mut line, mut hole) = (self.snapped(stretches[0].line), Position(0)..Position(0));
+            if let Some((before, last)) = earlier {
+                let after = Flank {
+                    line,
+                    hit: strongest(hits.iter()),
+                };
+                if let Some((jump, exact)) = locate(take, self, [before, after])? {
+                    let margin = margin * jump.samples.abs().min(1);
+                    (line, hole) = (
+                        exact,
+                        jump.at - margin..jump.at + (margin - jump.samples.min(0)),
+                    );
+                    jumps.extend((jump.samples != 0).then_some(jump));
+                } else {
+                    let at = halfway(last, hits[0]);
+                    line = line.meeting(before.line, at, OTHER_SOURCE);
+                    hole = Position((at * tick) as i64)..Position((at * tick) as i64);
+                }
+            }
+            let moved = line.lag_at(hits[0].at()) - stretches[0].line.lag_at(hits[0].at());
+            for (index, stretch) in stretches.iter().enumerate() {
+                if index > 0 {
+                    let at =
+                        Position((halfway(stretches[index - 1].last, stretch.first) * tick) as i64);
+                    hole = at..at;
+                }
+                line = self.snapped(Line {
+                    lag: stretch.line.lag + moved,
+                    ..stretch.line
+                });
+                starts.push((hole.clone(), line));
+            }
+            earlier = Some((
+                Flank {
+                    line,
+                    hit: strongest(hits.iter().rev()),
+                },
+                hits[hits.len() - 1],
+            ));
+        }
+        let ends = starts
+            .iter()
+            .skip(1)
+            .map(|(hole, _)| hole.start)
+            .chain([Position::END]);
+        let mut reached = Position(0);
+        self.lines = (starts.iter().zip(ends))
+            .map(|((hole, line), end)| {
+                let start = hole.end.max(reached);
+                reached = end.max(start);
+                (start..reached, *line)
+            })
+            .collect();
+        Ok(jumps)
+    }
+}
+
+fn strongest<'a>(hits: impl Iterator<Item = &'a Hit>) -> Hit {
+    let nearest = hits.take(SIDE_HITS.end).skip(SIDE_HITS.start).copied();
+    nearest
+        .max_by(|a, b| a.height.total_cmp(&b.height))
+        .unwrap_or_default()
+}
+
 /// The jump and the exact line after it, if the same sound goes on there.
-pub fn locate(
+fn locate(
     take: &dyn Recording,
     aligned: &Aligned,
     [before, after]: [Flank; 2],

@@ -5,8 +5,8 @@
 
 use std::f32::consts::TAU;
 
-use super::Line;
 use super::compare::{BLOCK, Comparer, Hit, band};
+use super::line::Line;
 use crate::dsp::fft::Complex32;
 
 /// The most hits that share one drift: 16 s.

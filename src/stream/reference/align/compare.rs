@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Line;
+use super::line::Line;
 use super::sketch::{Sketch, TICKS_A_SECOND};
 use crate::dsp::delay::{Delay, vertex};
 use crate::dsp::fft::{Complex32, RealFft};

@@ -3,8 +3,8 @@
 //! Each grows both ways from one good match. Several can claim a block, where music repeats or
 //! two sources reach the microphones with different delays.
 
-use super::Line;
 use super::compare::{Comparer, HOP, Hit, centre};
+use super::line::Line;
 use super::onsets::{Onsets, PROBE};
 use super::sketch::FRAME;
 
