@@ -46,13 +46,7 @@ fn family(proposal: &Proposal, block: usize) -> Option<usize> {
     match proposal.clue {
         Clue::Faint | Clue::Dip => Some(0),
         Clue::Break => Some(1),
-        Clue::Flat
-            if proposal
-                .end
-                .is_none_or(|end| end - proposal.start > 3 * block) =>
-        {
-            Some(2)
-        }
+        Clue::Flat if proposal.end.is_none_or(|end| end - proposal.start >= block) => Some(2),
         Clue::Flat | Clue::Copy | Clue::Burst | Clue::Lull | Clue::Pair => None,
     }
 }

@@ -6,8 +6,10 @@ use super::proposal::{Clue, Proposal};
 use super::track::{Claim, Track};
 use super::verdict::Verdict;
 
-/// The most blocks of a soft gap that are reported before its end has been judged.
-const LONGEST_UNSEEN: usize = 500;
+/// The most blocks that are reported before their end has been judged: of a soft gap, which may be
+/// quiet programme, and of silence in all channels, which may be the end of the recording.
+const LONGEST_FAINT: usize = 500;
+const LONGEST_SILENCE: usize = 2000;
 
 /// The start of a detection.
 #[derive(Clone, Copy)]
@@ -84,10 +86,19 @@ impl Reports {
     }
 
     /// Carries a detection that was open through the newest block. Returns whether it still is.
-    pub fn extend(&mut self, track: &mut Track, onset: Onset, span: &Proposal) -> bool {
-        // What is faint may be quiet programme, so it is not replaced for long unseen.
-        let is_overdue = matches!(span.clue, Clue::Faint | Clue::Dip)
-            && track.now() - onset.start > LONGEST_UNSEEN * track.block;
+    pub fn extend(
+        &mut self,
+        track: &mut Track,
+        onset: Onset,
+        span: &Proposal,
+        is_all_silent: bool,
+    ) -> bool {
+        let longest = match span.clue {
+            Clue::Faint | Clue::Dip => LONGEST_FAINT,
+            _ if is_all_silent => LONGEST_SILENCE,
+            _ => usize::MAX,
+        };
+        let is_overdue = (track.now() - onset.start) / track.block >= longest;
         let end = span
             .end
             .or(is_overdue.then_some(track.now()))

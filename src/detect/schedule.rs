@@ -61,10 +61,14 @@ impl Schedule {
 
     /// Takes a block of each channel.
     pub fn advance<'a>(&mut self, input: impl Fn(usize) -> &'a [f32]) {
+        let is_all_silent = self
+            .tracks
+            .iter()
+            .all(|track| track.newest(1)[0].power == 0.0);
         for channel in 0..self.channels.len() {
             vectorised(
                 #[inline(always)]
-                || self.scan(channel, input(channel)),
+                || self.scan(channel, input(channel), is_all_silent),
             );
         }
         let (now, block) = (self.now(), self.block());
@@ -87,7 +91,7 @@ impl Schedule {
     }
 
     #[inline(always)]
-    fn scan(&mut self, channel: usize, input: &[f32]) {
+    fn scan(&mut self, channel: usize, input: &[f32], is_all_silent: bool) {
         let (track, queue) = (&mut self.tracks[channel], &mut self.channels[channel].queue);
         track.push(input);
         self.reports.add_non_finite(channel, track, input);
@@ -100,7 +104,7 @@ impl Schedule {
             let span = *pending.span();
             is_copying |= span.clue == Clue::Copy && span.end.is_none();
             if let Stage::Believed(onset) = pending.stage
-                && !self.reports.extend(track, onset, &span)
+                && !self.reports.extend(track, onset, &span, is_all_silent)
             {
                 pending.stage = span.end.map_or(Stage::Doubted, |_| Stage::Decided);
             }

@@ -94,7 +94,7 @@ fn a_reference_gives_a_splice_its_length_but_its_own_jump_changes_nothing() {
             .enumerate()
             .map(|(index, frame)| frame.map(|x| 0.1 * x + tone(index))),
     );
-    let spliced = [&sound[..3 * RATE + 30], &sound[3 * RATE + 1223..]].concat();
+    let spliced = [&sound[..3 * RATE + 30], &sound[3 * RATE + 1244..]].concat();
     sandbox.write("whole.wav", Pcm::INT_16.wav(&sound));
     sandbox.write("spliced.wav", Pcm::INT_16.wav(&spliced));
     for (take, reference) in [("spliced", "whole"), ("whole", "spliced")] {

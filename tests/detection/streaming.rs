@@ -247,3 +247,13 @@ fn a_gap_of_any_length_is_planned_to_its_end_at_a_short_look_ahead() {
         );
     }
 }
+
+#[test]
+fn a_cut_that_nothing_follows_is_not_concealed_for_ever() {
+    let mut audio = vec![music(16_000, 1000.0, 9)];
+    audio[0].resize(5 * 16_000, 0.0);
+    let (format, settings) = (format(16_000, 1, Some(20.0)), Settings::default());
+    stream::repair(&mut audio, format, settings, Vec::new()).unwrap();
+    assert!(audio[0][16_000..16_100].iter().any(|&sample| sample != 0.0));
+    assert!(audio[0][50_000..].iter().all(|&sample| sample == 0.0));
+}

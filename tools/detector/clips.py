@@ -9,7 +9,7 @@ import sound
 import soundfile
 from damage import Gap, Take, plan
 from numpy.random import Generator
-from sound import Audio, gain, single
+from sound import Audio, gain, log_uniform, single
 
 CLIP_S = 7
 RATES = (8000, 16_000, 16_000, 22_050, 32_000, 44_100, 44_100, 48_000, 48_000, 48_000, 96_000)
@@ -114,6 +114,20 @@ class Library:
             if random.random() < 0.5:
                 audio = sound.in_a_room(audio, rate, 1, random)
         return Clip(audio, rate, "intended", [])
+
+    def artificial(self, seed: int) -> Clip:
+        """Clean audio that machines made or chopped, at other pitches and through codecs."""
+        random = np.random.default_rng([4, seed])
+        kind = ("tracker", "tracker", "tracker", "synthesis", "effects", "music", "speech")[
+            seed % 7
+        ]
+        audio, rate = self.recording(kind, random)
+        if kind == "music":
+            audio = intended.chopped(audio, rate, random)
+        elif kind == "speech":
+            ceiling = np.quantile(np.abs(audio), 1 - log_uniform(random, 1e-4, 1e-2))
+            audio = audio.clip(-ceiling, ceiling)
+        return self.damaged(audio, rate, "intended", random)
 
     def clip(self, seed: int) -> Clip:
         random = np.random.default_rng(seed)

@@ -19,7 +19,7 @@ UNKNOWN = -1000
 # Of a clip's damage, at most so many proposals count, so that dense damage does not rule.
 MOST_POSITIVES = 40
 # The same for what is none, which a synthetic sound can offer by the thousand.
-MOST_NEGATIVES = 700
+MOST_NEGATIVES = 500
 # Blurred damage under this level, in dB of the recording's, is as good as a pause.
 FAINTEST_DB = -29
 # Blurred edges are aimed so many ms wide, since too little costs more than too much.
@@ -35,8 +35,6 @@ class Examples:
     is_damage: NDArray[np.bool_]
     # The ms by which the damage starts before the proposal and ends after it; NaN if unknown.
     margins: Table
-    # The clip's index, and the proposal's channel, start and end.
-    places: Table
 
 
 def label(
@@ -82,7 +80,7 @@ def labelled(clip: Clip, rows: Table, sight: int, random: Generator) -> tuple[Ta
         labels[index] = np.nan if is_damage is None else is_damage, before, after
     for value, most in (
         (1, MOST_POSITIVES),
-        (0, round(MOST_NEGATIVES * max(1, len(clip.audio) / clip.rate / 10))),
+        (0, MOST_NEGATIVES),
     ):
         labels[random.permutation(np.flatnonzero(labels[:, 0] == value))[most:], 0] = np.nan
     counts = ~np.isnan(labels[:, 0])
@@ -104,7 +102,7 @@ def gather(clips: Iterable[Clip], tool: Path) -> Examples:
                 names, width = listed, 3 + len(listed)
                 rows = np.frombuffer(process.stdout.read(4 * int(count) * width), np.float32)
                 rows, labels = labelled(clip, rows.reshape(-1, width), sight, random)
-                tables.append(np.hstack([labels, np.full((len(rows), 1), index, np.float32), rows]))
+                tables.append(np.hstack([labels, rows[:, 3:]]))
     table = np.vstack(tables)
-    features = np.nan_to_num(table[:, 7:], copy=False, nan=UNKNOWN, neginf=UNKNOWN, posinf=-UNKNOWN)
-    return Examples(names, features, table[:, 0] == 1, table[:, 1:3], table[:, 3:7])
+    features = np.nan_to_num(table[:, 3:], copy=False, nan=UNKNOWN, neginf=UNKNOWN, posinf=-UNKNOWN)
+    return Examples(names, features, table[:, 0] == 1, table[:, 1:3])

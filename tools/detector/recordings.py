@@ -20,6 +20,7 @@ MODULES = "*.mod *.MOD *.xm *.it *.s3m"
 # Smaller files in a game are sound effects.
 LEAST_TRACK_BYTES = 600_000
 REEL_S = 60
+LOWEST_RATE = 8000
 MODULE_S = 90
 
 
@@ -42,12 +43,18 @@ SOURCES = {
         Source("speech", "hedgewars-data", "voices/*/*.ogg"),
         Source("speech", "festvox-ru asterisk-core-sounds-en-wav", "*.wav"),
         Source("speech", "asterisk-core-sounds-ru-g722", "*.g722"),
-        Source("effects", "colobot-common-sounds supertux-data", "*.wav"),
+        Source(
+            "effects",
+            """colobot-common-sounds supertux-data pekka-kana-2-data tecnoballz-data madbomber-data
+            njam-data circuslinux-data enigma-data""",
+            "*.wav",
+        ),
         Source("drums", "hydrogen-drumkits", "*.flac *.wav"),
         Source(
             "tracker",
             """ironseed-data tecnoballz-data biniax2-data circuslinux-data madbomber-data
-            njam-data pekka-kana-2-data""",
+            njam-data pekka-kana-2-data heroes-sound-tracks gl-117-data bugsquish gemdropx
+            vectoroids criticalmass-data cuyo-data""",
             MODULES,
         ),
     ],
@@ -74,6 +81,9 @@ VOICES = {
         ("espeak-ng -v de -f {text} -w", "Artistic"),
         ("flite -voice kal16 -f {text} -o", "Apache-2.0"),
         ("flite -voice slt -f {text} -o", "CC0-1.0"),
+        ("espeak-ng -v en+f2 -f {text} -w", "CC0-1.0"),
+        ("espeak-ng -v it+f4 -f {text} -w", "Artistic"),
+        ("flite -voice awb -f {text} -o", "Artistic"),
     ],
     "measure": [
         ("espeak-ng -v fr+f3 -f {text} -w", "BSD"),
@@ -119,7 +129,7 @@ def reels(paths: list[Path]) -> Iterator[tuple[Audio, int]]:
         audio, rate = decoded(path)
         if len(audio) < rate // 10:
             continue
-        reel_rate = reel_rate or rate
+        reel_rate = reel_rate or max(rate, LOWEST_RATE)
         parts.append(faded(resampled(audio[:, :1], rate, reel_rate), reel_rate // 100))
         if sum(map(len, parts)) > REEL_S * reel_rate:
             yield np.concatenate(parts), reel_rate

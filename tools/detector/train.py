@@ -5,7 +5,9 @@ First build its tool: cargo build --release --features training --example detect
 """
 
 import argparse
+import functools
 import itertools
+import multiprocessing
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,15 +16,12 @@ from typing import Any
 import lightgbm
 import numpy as np
 import soundfile
-from clips import Clip, Library
+from clips import CLIP_S, Clip, Library
 from examples import Examples, Table, gather
 
 PROJECT = Path(__file__).resolve().parents[2]
-DAMAGED_CLIPS = 5000
-SUBTLE_CLIPS = 2000
-LOOKALIKE_CLIPS = 1200
-SYNTHESISED_CLIPS = 700
-CLEAN_CLIP_S = 60
+# The processes that make examples.
+SHARES = 2
 # Each round adds the clean proposals that the last one's trees doubted to a sample of the rest.
 ROUNDS = 2
 SAMPLE_SHARE = 0.03
@@ -47,11 +46,39 @@ JUDGE = {
 }
 
 
-def clean_clips(paths: list[Path]) -> Iterator[Clip]:
-    for path in paths:
-        audio, rate = soundfile.read(path, dtype="float32", always_2d=True)
-        for part in np.array_split(audio, len(audio) // (CLEAN_CLIP_S * rate) + 1):
-            yield Clip(part, rate, path.parent.name, [])
+def clean_clips(path: Path) -> Iterator[Clip]:
+    """As short as the damaged ones, or the trees would take a file's first seconds for damaged."""
+    audio, rate = soundfile.read(path, dtype="float32", always_2d=True)
+    parts = np.array_split(audio, len(audio) // (CLIP_S * rate) + 1)
+    # Music is plentiful, and seldom looks damaged.
+    for part in parts[:: 2 if path.parent.name == "music" else 1]:
+        yield Clip(part, rate, path.parent.name, [])
+
+
+def examples_of_share(paths: list[Path], tool: Path, share: int) -> Examples:
+    library = Library(paths)
+    kinds = (
+        (library.clip, 5000),
+        (library.subtle, 1600),
+        (library.lookalike, 1200),
+        (library.synthesised, 900),
+        (library.artificial, 1750),
+    )
+    made = (make(seed) for make, count in kinds for seed in range(share, count, SHARES))
+    clean = (clip for path in paths[share::SHARES] for clip in clean_clips(path))
+    return gather(itertools.chain(made, clean), tool)
+
+
+def all_examples(folder: Path, tool: Path) -> Examples:
+    of_share = functools.partial(examples_of_share, sorted(folder.glob("learn/*/*.wav")), tool)
+    with multiprocessing.Pool(SHARES) as pool:
+        shares = pool.map(of_share, range(SHARES))
+    return Examples(
+        shares[0].names,
+        np.concatenate([share.features for share in shares]),
+        np.concatenate([share.is_damage for share in shares]),
+        np.concatenate([share.margins for share in shares]),
+    )
 
 
 def fit(
@@ -142,16 +169,8 @@ def train(examples: Examples, weights: Path) -> lightgbm.Booster:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    paths = sorted(parser.parse_args().folder.glob("learn/*/*.wav"))
-    library = Library(paths)
-    damaged = map(library.clip, range(DAMAGED_CLIPS))
-    subtle = map(library.subtle, range(SUBTLE_CLIPS))
-    synthesised = map(library.synthesised, range(SYNTHESISED_CLIPS))
-    lookalikes = map(library.lookalike, range(LOOKALIKE_CLIPS))
     tool = PROJECT / "target/release/examples/detector-features"
-    examples = gather(
-        itertools.chain(damaged, subtle, lookalikes, clean_clips(paths), synthesised), tool
-    )
+    examples = all_examples(parser.parse_args().folder, tool)
     train(examples, PROJECT / "src/detect/weights")
 
 

@@ -9,9 +9,10 @@ use crate::detect::proposal::{Clue, Proposal};
 use crate::detect::statistics::{db, last, mean, power};
 use crate::detect::track::{ORDER, Track, average};
 
-/// So many candidates of each clue are remembered, for so many blocks.
+/// So many candidates of each clue are remembered, for so many blocks. The clips that the trees
+/// learn from must outlast that.
 const MOST: usize = 24;
-const MEMORY: usize = 10_000;
+const MEMORY: usize = 5000;
 /// The blocks beside an edge that give its level.
 const BESIDE: usize = 4;
 

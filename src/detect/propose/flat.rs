@@ -136,7 +136,7 @@ impl Scan {
                 let shortest = if value == 0.0 {
                     3
                 } else {
-                    (track.block / 3).max(4)
+                    (track.block / 6).max(4)
                 };
                 self.is_raised = self.repeats + 1 >= needed_run(self.usual_run).max(shortest);
                 if self.is_raised && value != 0.0 && is_predicted(track, span.start) {

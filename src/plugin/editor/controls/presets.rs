@@ -12,46 +12,33 @@ struct Preset {
     name: &'static str,
     help: &'static str,
     lookahead_ms: f32,
-    /// Full sensitivity hides a cut at once, without waiting for the audio to resume.
-    full_sensitivity: bool,
 }
 
 const PRESETS: [Preset; 3] = [
     Preset {
         name: "Live",
-        help: "20 ms of latency and full Sensitivity. A cut is hidden at once, so an abrupt ending may be extended too.",
+        help: "20 ms of latency. A cut is hidden at once, so an abrupt ending may be extended too.",
         lookahead_ms: 20.0,
-        full_sensitivity: true,
     },
     Preset {
         name: "Broadcast",
         help: "The defaults: 500 ms of latency. Gaps of up to 200 ms are rebuilt from both sides.",
         lookahead_ms: DEFAULT_LOOKAHEAD_MS,
-        full_sensitivity: false,
     },
     Preset {
         name: "Studio",
         help: "2 s of latency, for long gaps, slow methods and busy sessions.",
         lookahead_ms: 2000.0,
-        full_sensitivity: false,
     },
 ];
 
 impl Preset {
-    fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
-        if self.full_sensitivity {
-            settings.sensitivity = 1.0;
-        }
-        settings
-    }
-
     fn is_in_use(&self, params: &LacunaParams) -> bool {
-        params.settings() == self.settings() && params.lookahead.value() == self.lookahead_ms
+        params.settings() == Settings::default() && params.lookahead.value() == self.lookahead_ms
     }
 
     fn apply(&self, params: &LacunaParams, host: &mut Host) {
-        let settings = self.settings();
+        let settings = Settings::default();
         host.set(&params.detect, settings.detect);
         host.set(&params.sensitivity, (100.0 * settings.sensitivity).round());
         host.set(&params.method, settings.method);

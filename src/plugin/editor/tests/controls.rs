@@ -98,15 +98,9 @@ fn presets_set_the_repair_and_broadcast_is_the_default() {
     rig.click("Broadcast");
     assert_eq!(rig.told(), []);
     rig.click("Live");
-    assert_eq!(
-        rig.told(),
-        [gesture("Sensitivity", 100.0), gesture("Lookahead", 20.0)].concat()
-    );
+    assert_eq!(rig.told(), gesture("Lookahead", 20.0));
     rig.click("Studio");
-    assert_eq!(
-        rig.told(),
-        [gesture("Sensitivity", 50.0), gesture("Lookahead", 2000.0)].concat()
-    );
+    assert_eq!(rig.told(), gesture("Lookahead", 2000.0));
 }
 
 #[test]
