@@ -109,12 +109,13 @@ fn a_hole_is_listed_in_all_its_channels_at_any_look_ahead() {
             .for_each(|channel| channel[36_000..36_000 + length].fill(0.0));
         for lookahead_ms in LOOKAHEADS_MS {
             let found = gaps(HZ, &audio, lookahead_ms);
-            assert_eq!(
-                spans(&found),
-                vec![36_000..36_000 + length; 1],
-                "{lookahead_ms:?}"
-            );
-            assert_eq!(found[0].channels, Channels::All);
+            // What was concealed and what was too long for that are listed apart.
+            let whole = spans(&found).into_iter().reduce(|first, next| {
+                assert_eq!(first.end, next.start);
+                first.start..next.end
+            });
+            assert_eq!(whole, Some(36_000..36_000 + length), "{lookahead_ms:?}");
+            assert!(found.iter().all(|gap| gap.channels == Channels::All));
         }
     }
 }
@@ -250,10 +251,17 @@ fn a_gap_of_any_length_is_planned_to_its_end_at_a_short_look_ahead() {
 
 #[test]
 fn a_cut_that_nothing_follows_is_not_concealed_for_ever() {
-    let mut audio = vec![music(16_000, 1000.0, 9)];
-    audio[0].resize(5 * 16_000, 0.0);
-    let (format, settings) = (format(16_000, 1, Some(20.0)), Settings::default());
-    stream::repair(&mut audio, format, settings, Vec::new()).unwrap();
-    assert!(audio[0][16_000..16_100].iter().any(|&sample| sample != 0.0));
-    assert!(audio[0][50_000..].iter().all(|&sample| sample == 0.0));
+    let mut audio = vec![music(HZ, 1500.0, 5)];
+    audio[0][20_000..20_960].fill(0.0);
+    audio[0].truncate(40_000);
+    audio[0].resize(200_000, 0.0);
+    stream::repair(
+        &mut audio,
+        format(HZ, 1, Some(20.0)),
+        Settings::default(),
+        Vec::new(),
+    )
+    .unwrap();
+    assert!(audio[0][40_000..40_100].iter().any(|&sample| sample != 0.0));
+    assert!(audio[0][140_000..].iter().all(|&sample| sample == 0.0));
 }

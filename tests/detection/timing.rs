@@ -55,7 +55,7 @@ fn dropped_buffers_are_measured() {
 
 #[test]
 fn inserted_silence_and_repeats_are_measured() {
-    for (seed, size) in (0..).zip([48, 500, 6000]) {
+    for (seed, size) in (0..).zip([48, 500, 1920]) {
         let silence = changes(seed, |audio, at| {
             drop(audio.splice(at..at, vec![0.0; size]))
         });

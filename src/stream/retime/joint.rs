@@ -37,8 +37,9 @@ pub struct Joint {
     pub is_exact: bool,
     /// Whether samples may be missing here.
     is_short: bool,
-    /// Whether the detector holds that to be likelier than not.
+    /// Whether it looks like a splice, and whether it is likelier damage than not.
     is_splice: bool,
+    pub is_likely: bool,
     /// The channels that are damaged, as bits.
     channels: u64,
 }
@@ -63,6 +64,7 @@ impl Joint {
                 };
                 kept.is_short &= next.is_short;
                 kept.is_splice |= next.is_splice;
+                kept.is_likely |= next.is_likely;
                 kept.channels |= next.channels;
             }
             overlaps
@@ -91,8 +93,8 @@ impl Joint {
                 _ => gap.start - GUARD..gap.end + GUARD,
             },
             is_exact,
-            is_splice: matches!(kind, Some(Kind::Splice | Kind::Blurred | Kind::WrongBlock))
-                && gap.origin.confidence() >= 0.5,
+            is_splice: matches!(kind, Some(Kind::Splice | Kind::Blurred | Kind::WrongBlock)),
+            is_likely: gap.origin.confidence() >= 0.5,
             is_short: !is_exact && gap.samples() <= short,
             channels: gap
                 .channels
@@ -102,7 +104,7 @@ impl Joint {
         }
     }
 
-    /// `intact` reaches to the joints before and after it.
+    /// `intact` reaches to the likely joints before and after it.
     pub fn evidence(
         &self,
         audio: &dyn Recording,
@@ -180,7 +182,10 @@ impl Joint {
         for model in &models[1..] {
             add_scaled(&mut nats, model.2, &evidence(model));
         }
-        let fault = match (self.is_exact, self.is_short && self.is_splice) {
+        let fault = match (
+            self.is_exact,
+            self.is_short && self.is_splice && self.is_likely,
+        ) {
             (true, _) => Fault::Exact,
             (_, true) => Fault::Splice,
             _ => Fault::Other,

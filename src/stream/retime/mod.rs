@@ -32,14 +32,16 @@ pub fn retimings(
         format,
     };
     let joints = Joint::gather(gaps, format);
-    let evidence = (0..joints.len()).into_par_iter().map(|index| {
-        let earlier = index
-            .checked_sub(1)
-            .map_or(Position(0), |index| joints[index].span.end);
-        let later = joints
-            .get(index + 1)
-            .map_or(audio.end(), |joint| joint.span.start);
-        joints[index].evidence(audio, format.rate(), earlier..later)
+    let likely: Vec<_> = joints.iter().filter(|joint| joint.is_likely).collect();
+    let evidence = joints.par_iter().map(|joint| {
+        let (before, after) =
+            likely.split_at(likely.partition_point(|other| other.span.start < joint.span.start));
+        let earlier = before.last().map_or(Position(0), |other| other.span.end);
+        let later = after
+            .iter()
+            .map(|other| other.span.start)
+            .find(|&start| start > joint.span.start);
+        joint.evidence(audio, format.rate(), earlier..later.unwrap_or(audio.end()))
     });
     let evidence: Vec<_> = evidence.collect::<Result<_, _>>()?;
     let changes = pool::decide(&evidence);

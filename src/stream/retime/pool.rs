@@ -105,18 +105,24 @@ fn is_buffer_size(samples: u64) -> bool {
 }
 
 /// What one joint adds to the log-odds that the recording's faults have a size.
-fn support(change: &Change) -> f64 {
+fn support(joint: &Likelihoods, change: &Change) -> f64 {
+    // Doubtful clicks are many, and say nothing against the splices.
+    if joint.fault == Fault::Other && change.samples > 0 {
+        return 0.0;
+    }
     (UNRELATED + (1.0 - UNRELATED) * change.shared_ratio).ln()
 }
 
 /// For each joint the samples that are missing there, or too many if negative, if that is certain.
 pub fn decide(joints: &[Likelihoods]) -> Vec<Option<i64>> {
     let mut totals: HashMap<i64, f64> = HashMap::new();
-    for change in joints.iter().flat_map(Likelihoods::changes) {
-        *totals.entry(change.samples).or_default() += support(&change);
+    for joint in joints {
+        for change in joint.changes() {
+            *totals.entry(change.samples).or_default() += support(joint, &change);
+        }
     }
     let decide_one = |joint: &Likelihoods| {
-        let others = |change: &Change| totals[&change.samples] - support(change);
+        let others = |change: &Change| totals[&change.samples] - support(joint, change);
         let changes = joint.changes();
         let highest = changes.iter().map(others).fold(0.0, f64::max);
         let share = |change: &Change| change.odds * (others(change) - highest).exp();

@@ -284,7 +284,13 @@ fn a_fill_has_the_noise_of_the_take() {
 #[test]
 fn a_soft_dropout_is_found_but_not_a_source_that_only_the_reference_hears() {
     let (mut voice, mut other_voice) = (babble(11, 20), babble(12, 20));
-    voice[12 * SECOND..15 * SECOND].fill(0.0);
+    for (index, sample) in voice.iter_mut().enumerate() {
+        // It pauses as a voice does; between two cuts it would be a hole.
+        let outside = (12 * SECOND)
+            .saturating_sub(index)
+            .max(index.saturating_sub(15 * SECOND));
+        *sample *= (outside as f32 / 4000.0).min(1.0).powi(3);
+    }
     other_voice[..12 * SECOND + SECOND / 4].fill(0.0);
     other_voice[15 * SECOND - SECOND / 4..].fill(0.0);
     voice[17 * SECOND..].fill(0.0);
