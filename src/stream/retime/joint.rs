@@ -40,6 +40,8 @@ pub struct Joint {
     /// Whether it looks like a splice, and whether it is likelier damage than not.
     is_splice: bool,
     pub is_likely: bool,
+    /// Whether the span is the middle of a whole splice.
+    is_centred: bool,
     /// The channels that are damaged, as bits.
     channels: u64,
 }
@@ -60,8 +62,12 @@ impl Joint {
                 kept.is_exact &= next.is_exact && is_twin;
                 kept.span = match kept.is_exact {
                     true => next.span.start..next.span.end.min(kept.span.end),
+                    // Pieces of a splice say less of its place than a whole one.
+                    false if next.is_centred && kept.is_short => next.span.clone(),
+                    false if kept.is_centred && next.is_short => kept.span.clone(),
                     false => kept.span.start..next.span.end.max(kept.span.end),
                 };
+                kept.is_centred |= next.is_centred;
                 kept.is_short &= next.is_short;
                 kept.is_splice |= next.is_splice;
                 kept.is_likely |= next.is_likely;
@@ -86,10 +92,12 @@ impl Joint {
                         | Kind::Loop
                 )
             );
+        let is_centred = kind == Some(Kind::Splice) && 2 * gap.samples() > short;
         Self {
-            span: match kind {
-                Some(Kind::Splice) => middle - GUARD..middle + GUARD,
-                _ if is_exact => gap.span(),
+            is_centred,
+            span: match (is_centred, is_exact) {
+                (true, _) => middle - GUARD..middle + GUARD,
+                (_, true) => gap.span(),
                 _ => gap.start - GUARD..gap.end + GUARD,
             },
             is_exact,

@@ -15,6 +15,8 @@ const KEPT_ODDS: f64 = 0.02;
 const BUFFER_ODDS: f64 = 100.0;
 /// The chance that a joint has nothing to do with the others.
 const UNRELATED: f64 = 0.1;
+/// A note that changes at a splice makes its true length look wrong, but not by more than this.
+const LEAST_RATIO: f64 = 0.02;
 /// The probability that a change needs.
 const CERTAIN: f64 = 0.85;
 /// No joint counts for more nats than this, or its weight would overflow.
@@ -79,9 +81,9 @@ impl Likelihoods {
             // Something is missing here, so all that counts is which length fits best.
             let mean =
                 changes.iter().map(|change| change.ratio).sum::<f64>() / changes.len() as f64;
-            changes
-                .iter_mut()
-                .for_each(|change| change.shared_ratio /= mean);
+            changes.iter_mut().for_each(|change| {
+                change.shared_ratio = (change.shared_ratio / mean).max(LEAST_RATIO)
+            });
         }
         changes
     }
