@@ -39,7 +39,7 @@ def main() -> None:
     for kind in sorted((arguments.folder / "measure").iterdir()):
         hours, count = 0.0, 0
         for recording in sorted(kind.glob("*.wav")):
-            found = alarms(arguments.lacuna, recording, options)
+            found = alarms(arguments.lacuna.resolve(), recording, options)
             hours, count = hours + soundfile.info(recording).duration / 3600, count + len(found)
             for gap in found if arguments.list else []:
                 print(recording, *gap.values(), sep=",")
