@@ -1,5 +1,7 @@
 //! Sums, peaks and ratios. The sums may be reordered, so that they vectorise.
 
+use crate::dsp::quantile::select;
+
 /// Ratios beyond this many dB say no more than "all" or "nothing".
 const WIDEST_DB: f32 = 100.0;
 
@@ -49,11 +51,7 @@ pub fn changes(samples: &[f32], lag: usize) -> impl DoubleEndedIterator<Item = f
 
 /// The value that `share` of the others lie below; NaN if there are none.
 pub fn quantile(values: &mut [f32], share: f32) -> f32 {
-    let rank = (values.len() as f32 * share) as usize;
-    if values.is_empty() {
-        return f32::NAN;
-    }
-    *values.select_nth_unstable_by(rank, f32::total_cmp).1
+    select(values, share).unwrap_or(f32::NAN)
 }
 
 /// One power over another.

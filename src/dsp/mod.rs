@@ -11,6 +11,7 @@ pub(crate) mod lanes;
 pub(crate) mod matrix;
 pub(crate) mod planar;
 pub(crate) mod predict;
+pub(crate) mod quantile;
 mod rate;
 pub(crate) mod resample;
 // For the command line and the tests. It can change in any release.

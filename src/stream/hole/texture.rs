@@ -2,6 +2,7 @@
 
 use super::insert::Insert;
 use super::scene::Scene;
+use crate::dsp::quantile::quantile;
 use crate::dsp::window;
 use crate::stream::Source;
 
@@ -65,7 +66,5 @@ pub fn continued(scene: &Scene) -> Option<Insert> {
 }
 
 fn median(powers: impl Iterator<Item = f32>) -> f32 {
-    let mut powers: Vec<_> = powers.collect();
-    powers.sort_by(f32::total_cmp);
-    powers.get(powers.len() / 2).copied().unwrap_or(0.0)
+    quantile(powers.collect(), 0.5)
 }

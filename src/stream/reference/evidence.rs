@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::align::{FRAME, Sketch, tick_samples};
 use super::aligned::Aligned;
+use crate::dsp::quantile::quantile;
 use crate::dsp::spans;
 use crate::stream::Position;
 
@@ -186,13 +187,4 @@ fn extent(span: &Range<usize>, holds: impl Fn(usize) -> bool) -> Option<Range<us
     let mut indices = span.clone().filter(|&index| holds(index));
     let first = indices.next()?;
     Some(first..indices.next_back().unwrap_or(first) + 1)
-}
-
-/// The value that this share of `values` lie below, or zero if there are none.
-pub fn quantile(mut values: Vec<f32>, share: f32) -> f32 {
-    let index = (share * values.len() as f32) as usize;
-    match values.is_empty() {
-        true => 0.0,
-        false => *values.select_nth_unstable_by(index, f32::total_cmp).1,
-    }
 }

@@ -7,6 +7,7 @@ use std::f32::consts::{SQRT_2, TAU};
 use std::ops::Range;
 
 use crate::dsp::fft::{self, Complex32, fast_size};
+use crate::dsp::quantile::quantile;
 use crate::dsp::stft::Stft;
 use crate::dsp::{spans, window};
 use crate::inpaint::Excerpt;
@@ -146,7 +147,7 @@ fn at_floor(mut frames: Vec<Vec<Complex32>>) -> Vec<Vec<Complex32>> {
             .iter()
             .map(|frame| fft::energy(&frame[band.clone()]))
             .collect();
-        let floor = super::evidence::quantile(powers.clone(), QUANTILE) / QUANTILE_POWER;
+        let floor = quantile(powers.clone(), QUANTILE) / QUANTILE_POWER;
         for (frame, power) in frames.iter_mut().zip(powers) {
             let gain = (floor / (power + f32::MIN_POSITIVE)).sqrt();
             frame[band.clone()]

@@ -21,7 +21,6 @@ use std::sync::Arc;
 
 use align::{FRAME, HOP, Hit, Piece, Sketch, Sketcher, TICKS_A_SECOND, tick_samples};
 use aligned::Aligned;
-use evidence::quantile;
 pub(super) use follow::Follower;
 pub(super) use lend::Loan;
 pub use seam::Jump;
@@ -29,6 +28,7 @@ pub use source::Reference;
 pub(super) use witness::Witness;
 
 use super::{Error, Position, Recording};
+use crate::dsp::quantile::quantile;
 use crate::dsp::{SampleRate, spans};
 
 /// So many references are searched even if they are said to be in step. The tracks of a larger
