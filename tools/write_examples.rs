@@ -1,4 +1,4 @@
-//! Writes the examples that the networks of the repair learn from. `train_repair.py` runs it.
+//! Writes the examples that the networks of the repair learn from. `cases.py` runs it.
 
 use std::error::Error;
 use std::fs;
@@ -15,12 +15,12 @@ type Failure = Box<dyn Error + Send + Sync>;
 /// samples, and then gives its rate and the start and end of the excerpt and of each gap in it.
 fn main() -> Result<(), Failure> {
     let [_, name, list] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: repair-examples brief|thorough|levels CASES".into());
+        return Err("usage: repair-examples brief|thorough|texture CASES".into());
     };
     let subject = match name.as_str() {
         "brief" => Subject::Brief,
         "thorough" => Subject::Thorough,
-        "levels" => Subject::Levels,
+        "texture" => Subject::Texture,
         other => return Err(format!("there is no network `{other}`").into()),
     };
     let text = fs::read_to_string(list)?;

@@ -2,11 +2,16 @@
 
 use std::ops::Range;
 
-use super::lanes::{add_scaled, correlate, dot, vectorised};
+use super::lanes::{add_scaled, correlate, dot, peak, vectorised};
 use super::toeplitz;
 
 /// Added to the diagonal of the normal equations, as a share of it, to outweigh rounding.
 const LOADING: f64 = 1e-14;
+
+/// A model that has not learned the sound after a gap can lead up to it only by a huge swing. So
+/// the loading rises until the fill's peak is at most so many times that of the audio around it.
+const LOADINGS: [f64; 6] = [LOADING, 1e-8, 1e-6, 1e-4, 1e-2, 1.0];
+const WILD_PEAK: f64 = 2.0;
 
 /// A decay ends here, before it reaches the denormal numbers that processors are slow with.
 const SILENCE: f64 = 1e-34;
@@ -48,8 +53,11 @@ pub fn interpolate(samples: &mut [f32], span: Range<usize>, filter: &[f64]) {
     }
     let span = before..before + span.len();
     window[span.clone()].fill(0.0);
-    let solved = (after > 0).then(|| least_squares(window, &span, filter));
-    match solved.flatten() {
+    let most = WILD_PEAK * f64::from(peak(window));
+    let is_tame = |fill: &Vec<f64>| fill.iter().all(|value| value.abs() <= most);
+    let loadings = LOADINGS.iter().filter(|_| after > 0);
+    let mut fills = loadings.filter_map(|&loading| least_squares(window, &span, filter, loading));
+    match fills.find(is_tame) {
         Some(reversed) => {
             for (sample, value) in window[span].iter_mut().rev().zip(reversed) {
                 *sample = -value as f32;
@@ -61,12 +69,17 @@ pub fn interpolate(samples: &mut [f32], span: Range<usize>, filter: &[f64]) {
 
 /// Solves the normal equations, with the unknowns from last to first: errors past the end of the
 /// window are then missing from the first rows, which is the drift that the solver accepts.
-fn least_squares(window: &[f32], span: &Range<usize>, filter: &[f64]) -> Option<Vec<f64>> {
+fn least_squares(
+    window: &[f32],
+    span: &Range<usize>,
+    filter: &[f64],
+    loading: f64,
+) -> Option<Vec<f64>> {
     let (order, after) = (filter.len() - 1, window.len() - span.end);
     let mut rhs = correlate(filter, &errors(window, span.start, filter), span.len());
     rhs.reverse();
     let mut row = correlate(&filter[..=after], filter, span.len().min(order + 1));
-    row[0] *= 1.0 + LOADING;
+    row[0] *= 1.0 + loading;
     toeplitz::solve(&row, &filter[after + 1..], &rhs)
 }
 
@@ -165,6 +178,7 @@ fn improve(samples: &mut [f32], places: &[usize], filter: &[f64]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::dsp::burg;
 
     #[test]
     fn no_other_value_has_less_error_whatever_follows_the_span() {
@@ -182,6 +196,26 @@ mod tests {
                 other[index] += nudge;
                 assert!(cost(&other) > cost(&x), "{after} after {len}");
             }
+        }
+    }
+
+    #[test]
+    fn a_sound_that_the_model_does_not_know_causes_no_swing() {
+        let hum: Vec<f32> = (0..800).map(|t| (0.05 * t as f32).sin()).collect();
+        let mut random = fastrand::Rng::with_seed(6);
+        for (order, after) in [(4, 3), (8, 5), (32, 4), (32, 40)] {
+            let stretch = burg::Stretch {
+                samples: &hum,
+                weights: vec![1.0; hum.len() / burg::WEIGHT_SPAN],
+            };
+            let mut x = hum[..300].to_vec();
+            x.extend((0..after).map(|_| random.f32() - 0.5));
+            interpolate(
+                &mut x,
+                200..300,
+                &burg::fit_weighted(&[stretch], order).filter,
+            );
+            assert!(peak(&x) <= 2.0, "order {order}, {after} after");
         }
     }
 

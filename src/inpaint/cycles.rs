@@ -24,14 +24,11 @@ const CYCLE_POINTS: usize = 96;
 /// The audio on each side that is searched for a period.
 pub const REACH_MS: f32 = 40.0;
 
-/// The scores of a period from which a side counts as partly voiced, and as wholly.
-const VOICED_SCORES: [f32; 2] = [0.45, 0.75];
-
 /// A period in samples, and how well the audio next to the gap repeats at it.
 #[derive(Clone, Copy)]
-struct Period {
-    score: f32,
-    len: f64,
+pub struct Period {
+    pub score: f32,
+    pub len: f64,
 }
 
 /// The two sides of a gap, each with time running towards it, and their possible periods.
@@ -88,35 +85,27 @@ pub fn morphed(view: &View) -> Vec<f32> {
     }
 }
 
-/// The voice across the gap, and how far each side is voiced, from 0 to 1. One voice on both sides
-/// is morphed. Otherwise each side's is held, and fades towards the other side.
-pub fn voiced(view: &View) -> (Vec<f32>, [f32; 2]) {
-    let (sides, [low, high]) = (Sides::new(view), VOICED_SCORES);
-    let voicing = |period: Period| ((period.score - low) / (high - low)).clamp(0.0, 1.0);
-    if let Some(pair) = sides
-        .best_pair()
-        .filter(|pair| pair.iter().all(|&period| voicing(period) > 0.5))
-    {
-        return (morph(&sides.views, pair), pair.map(voicing));
-    }
-    let (len, best) = (view.gap.len(), [0, 1].map(|side| sides.best(side)));
-    let mut voice = vec![0.0; len];
-    for (side, period) in best.into_iter().enumerate() {
-        let Some(period) = period else { continue };
-        let is_alone = best[1 - side].is_none();
-        for (index, sample) in sides.held(side, period).into_iter().enumerate() {
-            let share = if is_alone {
-                1.0
-            } else {
-                1.0 - rise(index, len)
-            };
-            voice[[index, len - 1 - index][side]] += share * voicing(period) * sample;
+/// Three guesses at the voice in a gap. One whose sides show no period is silent.
+pub struct Voices {
+    /// The morph, the cycle before the gap held, and the one after it held.
+    pub fills: [Vec<f32>; 3],
+    /// The periods of the morph's two sides, and then those that are held.
+    pub periods: [Option<Period>; 4],
+}
+
+impl Voices {
+    pub fn new(view: &View) -> Self {
+        let sides = Sides::new(view);
+        let (pair, best) = (sides.best_pair(), [0, 1].map(|side| sides.best(side)));
+        let [before, mut after] = [0, 1].map(|side| Some(sides.held(side, best[side]?)));
+        after.iter_mut().for_each(|fill| fill.reverse());
+        let morph = pair.map(|pair| morph(&sides.views, pair));
+        let [first, last] = [0, 1].map(|side| Some(pair?[side]));
+        Self {
+            fills: [morph, before, after].map(|fill| fill.unwrap_or(vec![0.0; view.gap.len()])),
+            periods: [first, last, best[0], best[1]],
         }
     }
-    (
-        voice,
-        [best[0].or(best[1]), best[1].or(best[0])].map(|period| period.map_or(0.0, voicing)),
-    )
 }
 
 fn morph([ahead, behind]: &[View; 2], periods: [Period; 2]) -> Vec<f32> {

@@ -26,13 +26,14 @@ mod view;
 pub use excerpt::{Cancel, Excerpt, Track};
 pub(crate) use guard::turn_down;
 pub use method::{Effort, Method, Options, UnknownMethod};
+pub use quick::Haste;
 
 use mask::Mask;
 use method::{Multichannel, Single};
 use noise::Noise;
 use texture::Texture;
 
-/// The default texture. More raises PLCMOS a little, but lowers PESQ and SDR.
+/// The default texture, at which its network was trained.
 pub const DEFAULT_TEXTURE: f32 = 0.6;
 
 /// Where a fill came from.
@@ -159,12 +160,12 @@ pub fn repair(
 }
 
 /// A rough fill of every wanted span in under a millisecond each, for when [`repair`] is late.
-pub fn quick_fill(excerpt: &mut Excerpt) {
+pub fn quick_fill(excerpt: &mut Excerpt, haste: Haste) {
     let masks: Vec<_> = excerpt.tracks.iter().map(Mask::of).collect();
     let rate = excerpt.rate;
     for (track, mask) in excerpt.tracks.iter_mut().zip(&masks) {
         site::for_each(&mut track.samples, mask, |site| {
-            quick::fill(&mut site.before_any_hit(rate), rate)
+            quick::fill_in(haste, &mut site.before_any_hit(rate), rate)
         });
     }
     guard::apply(excerpt, &masks, |_, _| &[]);

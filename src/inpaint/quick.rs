@@ -21,11 +21,32 @@ const CONTEXT_ORDERS: usize = 3;
 /// The most unknowns that are solved for together, which takes about half a millisecond.
 pub const LARGEST_SYSTEM: usize = 1400;
 
+/// The greatest order and system of a hasty fill.
+const HASTY_SIZE: usize = 128;
+
+/// Whether a quick fill has the time that it needs.
+#[derive(Clone, Copy, Debug)]
+pub enum Haste {
+    /// It has.
+    Calm,
+    /// Many are waiting, so it is made by a much smaller model.
+    Hasty,
+}
+
 /// Fills one gap.
 pub fn fill(site: &mut Site, rate: SampleRate) {
+    fill_in(Haste::Calm, site, rate);
+}
+
+/// As [`fill`], in as little time as `haste` says.
+pub fn fill_in(haste: Haste, site: &mut Site, rate: SampleRate) {
+    let (greatest_order, largest_system) = match haste {
+        Haste::Calm => (GREATEST_ORDER, LARGEST_SYSTEM),
+        Haste::Hasty => (HASTY_SIZE, HASTY_SIZE),
+    };
     let order = (LEAST_ORDER + ORDER_PER_SAMPLE * site.gap.len())
         .min(rate.samples(LONGEST_ORDER_MS))
-        .min(GREATEST_ORDER);
+        .min(greatest_order);
     let mut model = site.fit(Scale {
         order,
         context: CONTEXT_ORDERS * order,
@@ -35,7 +56,7 @@ pub fn fill(site: &mut Site, rate: SampleRate) {
         // With nothing to learn from, join the neighbours and sink to zero within milliseconds.
         model.filter = vec![1.0, -(-1.0 / rate.samples(2.0) as f64).exp()];
     }
-    if site.gap.len() <= LARGEST_SYSTEM || site.after() == 0 {
+    if site.gap.len() <= largest_system || site.after() == 0 {
         site.interpolate(&model);
     } else {
         meet_halfway(site, &model);

@@ -1,13 +1,14 @@
-//! The examples that the networks learn from, as rows of numbers for `tools/train_repair.py`.
+//! The examples that the networks learn from, as rows of numbers for the scripts in `tools`.
 
 use std::ops::Range;
 
 use super::auto::blend::Stage;
 use super::auto::evidence::Evidence;
 use super::mask::Mask;
+use super::noise::Noise;
 use super::site::{self, Site};
-use super::texture::levels::{self, Surroundings};
-use super::{Effort, Track, auto, quick};
+use super::texture::{self, Frame, Survey, Texture};
+use super::{DEFAULT_TEXTURE, Effort, Track, auto, quick};
 use crate::dsp::SampleRate;
 use crate::dsp::fft::{Complex32, energy};
 
@@ -21,8 +22,8 @@ pub enum Subject {
     Brief,
     /// Auto's thorough blend.
     Thorough,
-    /// The levels that Texture aims at.
-    Levels,
+    /// What Texture adds.
+    Texture,
 }
 
 /// Clean audio with gaps cut into it.
@@ -46,7 +47,7 @@ impl Case<'_> {
             rows = match subject {
                 Subject::Brief => self.blend_rows(&mut site, Effort::Brief),
                 Subject::Thorough => self.blend_rows(&mut site, Effort::Thorough),
-                Subject::Levels => self.level_rows(&site),
+                Subject::Texture => self.texture_row(site),
             }
             .unwrap_or_default();
         });
@@ -67,19 +68,25 @@ impl Case<'_> {
         ))
     }
 
-    /// One row for some of the frames: the count of numbers, the features and the targets.
-    fn level_rows(&self, site: &Site) -> Option<Vec<f32>> {
-        let mut cells = levels::cells(self.rate);
-        let (surroundings, hop) = (Surroundings::measure(site, &mut cells)?, cells.hop());
-        // At an open end, the truth too stops within the last frames.
-        let frames = (site.gap.len() + site.after().min(2 * hop)) / hop;
-        let step = frames / 6 + 1;
-        let rows = (self.number % step..frames).step_by(step).map(|hops| {
-            let levels = cells.levels(self.truth, (site.gap.start + hops * hop) as isize);
-            let row = surroundings.example(hops, &levels);
-            [vec![row.len() as f32], row].concat()
-        });
-        Some(rows.flatten().collect())
+    /// The case, the counts of frames and of numbers in each, the frames, and the sources.
+    fn texture_row(&self, mut site: Site) -> Option<Vec<f32>> {
+        if Some(&site.gap) != self.gaps.last() {
+            quick::fill(&mut site, self.rate);
+            return None;
+        }
+        site = site.before_any_hit(self.rate);
+        quick::fill(&mut site, self.rate);
+        auto::improve(&mut site, self.rate, Effort::Brief);
+        let texture = Texture {
+            rate: self.rate,
+            amount: DEFAULT_TEXTURE,
+            noise: Noise::own(0),
+            origin: (self.number << 20) as i64,
+        };
+        let Survey { sources, frames } = texture.survey(&site, &mut texture::cells(self.rate))?;
+        let frames: Vec<_> = frames.iter().map(Frame::numbers).collect();
+        let head = [self.number, frames.len(), frames[0].len()].map(|count| count as f32);
+        Some([head.to_vec(), frames.concat(), sources.fills.concat()].concat())
     }
 }
 

@@ -15,6 +15,7 @@
 mod error;
 mod gap;
 mod hole;
+mod intact;
 mod job;
 mod mark;
 mod observer;

@@ -69,7 +69,7 @@ fn repaired(mut excerpt: Excerpt, method: Option<Method>) -> Excerpt {
             );
             assert_eq!(used[0].len(), excerpt.tracks[0].wanted.len());
         }
-        None => inpaint::quick_fill(&mut excerpt),
+        None => inpaint::quick_fill(&mut excerpt, inpaint::Haste::Calm),
     }
     excerpt
 }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::evidence::Evidence;
 use crate::dsp::fft::Complex32;
+use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, add_scaled, peak, spans};
 use crate::inpaint::method::Effort;
 use crate::inpaint::network::Network;
@@ -34,6 +35,9 @@ const THOROUGH_REACH_MS: [f32; 2] = [super::PAST_MS, 700.0];
 
 /// Earlier fills this short are all but exact, and count as recorded.
 const NEGLIGIBLE_FILL_MS: f32 = 1.0;
+
+/// The blend takes over from the quick fill, which meets the audio without a step, over this long.
+const SEAM_MS: f32 = 0.5;
 
 /// A gap at its own rate and at that of the blend, scaled to a peak of 1.
 pub struct Stage {
@@ -89,8 +93,14 @@ pub fn improve(site: &mut Site, rate: SampleRate, effort: Effort) {
         cells.add(&mut blend, frame.centre, mixed);
     }
     let fill = stage.full.with_low_band(&stage.wide, &blend);
-    for (sample, value) in site.samples[site.gap.clone()].iter_mut().zip(fill) {
-        *sample = value * stage.level;
+    let (seam, is_open) = (rate.samples(SEAM_MS), site.after() == 0);
+    for (index, sample) in site.samples[site.gap.clone()].iter_mut().enumerate() {
+        let to_end = if is_open {
+            seam
+        } else {
+            fill.len() - 1 - index
+        };
+        *sample += rise(index.min(to_end), seam) * (fill[index] * stage.level - *sample);
     }
 }
 

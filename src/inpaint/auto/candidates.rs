@@ -2,7 +2,7 @@
 //! here needs new training.
 
 use super::repeat::{self, Search};
-use super::{linear, spectral, warp};
+use super::{bass, linear, spectral, warp};
 use crate::dsp::{add_scaled, energy, peak};
 use crate::inpaint::cycles;
 use crate::inpaint::view::View;
@@ -135,6 +135,7 @@ pub fn thorough(view: &View) -> (Vec<Fill>, Trial) {
     lows.extend([
         linear::refitted(&warm, 80.0),
         linear::refitted(&warm, 20.0),
+        bass::damped(&warm),
         spectral::sparse(&warm),
         spectral::sharpened(&warm, if is_steady { 280.0 } else { 28.0 }),
         spectral::sharpened(&warm, 60.0),

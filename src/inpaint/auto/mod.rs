@@ -5,6 +5,7 @@
 //! network weighs them in each cell of time and frequency, by how they agree and by how well
 //! each rebuilt the known audio next to the gap.
 
+mod bass;
 pub mod blend;
 mod candidates;
 mod dense;
@@ -77,7 +78,8 @@ fn fill_channel(samples: &mut [f32], mask: &Mask, rate: SampleRate, most: Effort
     });
 }
 
-fn improve(site: &mut Site, rate: SampleRate, most: Effort) {
+/// Improves the quick fill that the site's gap holds.
+pub fn improve(site: &mut Site, rate: SampleRate, most: Effort) {
     if let Some(effort) = effort(site, rate, most) {
         blend::improve(site, rate, effort);
     } else if site.gap.start < rate.samples(LEAST_PAST_MS) {

@@ -30,7 +30,7 @@ const FRAME_MS: f32 = 128.0;
 /// A pair has so few values to learn in each bin that it can afford longer frames.
 const PAIR_FRAME_MS: f32 = 170.0;
 /// Frames for a pair with a long gap, which carry held notes across it.
-const LONG_PAIR_FRAME_MS: f32 = 340.0;
+const LONG_PAIR_FRAME_MS: f32 = 680.0;
 /// From this length the longer frames do better.
 const LONG_GAP_MS: f32 = 40.0;
 /// Times that the model is fitted to the estimate and the estimate to the model.

@@ -168,7 +168,7 @@ impl<'a> Candidates<'a> {
             tracks: tracks.collect(),
             origin: 0,
         };
-        inpaint::quick_fill(&mut excerpt);
+        inpaint::quick_fill(&mut excerpt, inpaint::Haste::Calm);
         let channels = excerpt
             .tracks
             .into_iter()

@@ -23,8 +23,8 @@ impl Solver<'_> {
         };
         let start = self.job.anchor + excerpt.origin;
         let is_faded = |part: &Part| {
-            let (channel, end) = (part.repair.channel(), start.indices(&part.span).end);
-            let index = (excerpt.tracks[channel].wanted).partition_point(|span| span.end < end);
+            let (channel, from) = (part.repair.channel(), start.indices(&part.span).start);
+            let index = (excerpt.tracks[channel].wanted).partition_point(|span| span.end <= from);
             let provenance = provenances.get(channel).and_then(|spans| spans.get(index));
             !part.span.is_empty() && provenance.is_some_and(|provenance| provenance.faded)
         };

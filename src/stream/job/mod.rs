@@ -2,6 +2,7 @@
 
 mod fill;
 mod holes;
+mod margins;
 mod report;
 mod solve;
 

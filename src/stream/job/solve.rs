@@ -4,9 +4,9 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Fill, Job, Lane, Part};
+use super::{Fill, Job, Lane, Part, margins};
 use crate::dsp::spans;
-use crate::inpaint::{self, Cancel, Excerpt, Models, Options, Provenance, Track};
+use crate::inpaint::{self, Cancel, Excerpt, Haste, Models, Options, Provenance, Track};
 use crate::stream::error::survive;
 use crate::stream::hole::Hole;
 use crate::stream::recording::sanitise;
@@ -25,7 +25,7 @@ type Fills = Vec<Fill>;
 #[derive(Clone, Copy)]
 pub struct Fillers {
     pub full: fn(&mut Excerpt, Options, &mut Models, &Cancel) -> Provenances,
-    pub quick: fn(&mut Excerpt),
+    pub quick: fn(&mut Excerpt, Haste),
 }
 
 impl Default for Fillers {
@@ -65,21 +65,21 @@ impl Solver<'_> {
         }
         // A method that failed may have spoilt it.
         *learned = Learned::default();
-        let fills = match self.quick()? {
+        let fills = match self.quick(Haste::Calm)? {
             None => self.run(from, &References::default(), &mut None, |_| Vec::new())?,
             quick => quick,
         };
         Ok((fills.unwrap_or_default(), Outcome::Failed))
     }
 
-    pub fn quick(&self) -> io::Result<Option<Fills>> {
+    pub fn quick(&self, haste: Haste) -> io::Result<Option<Fills>> {
         let from = self.job.changed.start - self.job.timing.samples(QUICK_PAST_MS);
         self.run(
             from.max(self.job.window.start),
             &References::default(),
             &mut None,
             |excerpt| {
-                (self.fillers.quick)(excerpt);
+                (self.fillers.quick)(excerpt, haste);
                 Vec::new()
             },
         )
@@ -132,7 +132,7 @@ impl Solver<'_> {
         let mut tracks: Vec<Track> = lanes
             .map(|(channel, (samples, lane))| self.track(channel, samples, lane, &whole))
             .collect();
-        let skipped = trim_silence(&mut tracks);
+        let skipped = trim_silence(&mut tracks, from.indices(&self.job.changed));
         Excerpt {
             rate: self.job.timing.rate,
             tracks,
@@ -154,13 +154,20 @@ impl Solver<'_> {
         let (non_finite, unseen) = (sanitise(&mut samples), samples.len()..all.end);
         samples.resize(all.end, 0.0);
 
-        let parts: Vec<_> = lane
-            .parts
-            .iter()
-            .filter_map(|part| local(&part.span))
-            .collect();
         let missing = lane.missing.iter().filter_map(local).chain([unseen]);
-        let missing = spans::union(missing.chain(parts.iter().cloned()).chain(non_finite));
+        let missing = spans::union(missing.chain(non_finite));
+        let sound = spans::complement(&missing, all.clone());
+        let damaged = |part: &Part| {
+            let (span, rate) = (local(&part.span)?, self.job.timing.rate);
+            // A reference's fill needs its fades, as it does not meet the audio exactly.
+            let gap = local(&part.fade.gap).filter(|_| self.job.references.is_empty());
+            Some(match gap.and_then(|gap| spans::overlap(&gap, &span)) {
+                Some(gap) => margins::damaged(&samples, &sound, span, gap, rate),
+                None => span,
+            })
+        };
+        let parts: Vec<_> = lane.parts.iter().filter_map(damaged).collect();
+        let missing = spans::union(missing.into_iter().chain(parts.iter().cloned()));
         missing
             .iter()
             .for_each(|span| samples[span.clone()].fill(0.0));
@@ -232,9 +239,7 @@ impl Solver<'_> {
                 .skip(unseen as usize)
                 .for_each(|weight| *weight = 0);
         }
-        let index = track
-            .wanted
-            .partition_point(|wanted| wanted.end < local.end);
+        let index = (track.wanted).partition_point(|wanted| wanted.end <= local.start);
         fill.provenance = provenances
             .get(channel)
             .and_then(|spans| spans.get(index))
@@ -263,7 +268,7 @@ impl Solver<'_> {
 
 /// Drops digital silence from both ends, and returns how much from the start. A host surrounds a
 /// recording with silence, which is no part of the audio and must not change its repairs.
-fn trim_silence(tracks: &mut [Track]) -> usize {
+fn trim_silence(tracks: &mut [Track], changed: Range<usize>) -> usize {
     let used = tracks.iter().flat_map(|track| {
         let first = track.samples.iter().position(|&sample| sample != 0.0);
         let last = track.samples.iter().rposition(|&sample| sample != 0.0);
@@ -275,7 +280,7 @@ fn trim_silence(tracks: &mut [Track]) -> usize {
             .cloned()
             .chain(sounding)
     });
-    let used = spans::hull(used).unwrap_or(0..0);
+    let used = spans::hull(used.chain([changed])).unwrap_or(0..0);
     for track in tracks {
         track.samples.truncate(used.end);
         track.samples.drain(..used.start);

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::search;
 use crate::detect;
-use crate::dsp::{SampleRate, burg, spans};
+use crate::dsp::{SampleRate, spans};
+use crate::stream::intact::Usual;
 use crate::stream::recording::slices;
 use crate::stream::{Error, Format, Gap, Intent, Mark, Position, Recording};
 
@@ -13,12 +14,8 @@ use crate::stream::{Error, Format, Gap, Intent, Mark, Position, Recording};
 const CONTEXT_MS: f32 = 250.0;
 /// A longer mark is taken as drawn, and a point is followed no further.
 pub const LONGEST_MS: f32 = 12_000.0;
-/// Audio is intact if a model of this order, fitted to so much on each side of the mark, predicts
-/// every block of it about as well as the worst block on those sides: within 6 dB.
-const ORDER: usize = 16;
+/// The audio on each side of a mark that its parts are compared with.
 const SIDE_MS: f32 = 100.0;
-const BLOCK_MS: f32 = 1.0;
-const INTACT_ERROR_RATIO: f64 = 4.0;
 
 /// A mark is snapped within half the distance that so many marks for each channel take up, so that
 /// dense marks cost in proportion to the audio. Nobody draws ranges that leave less than the least
@@ -120,29 +117,9 @@ fn is_intact(samples: &[f32], rate: SampleRate, mark: &Range<usize>, part: Range
     let side = rate.samples(SIDE_MS);
     let before = &samples[mark.start.saturating_sub(side)..mark.start];
     let after = &samples[mark.end..(mark.end + side).min(samples.len())];
-    let is_finite = |samples: &&[f32]| samples.iter().all(|sample| sample.is_finite());
-    let sides: Vec<_> = [before, after].into_iter().filter(is_finite).collect();
-    let model = burg::fit(&sides, ORDER);
-    let worst_block = |samples: &[f32]| {
-        let errors = samples
-            .windows(model.order() + 1)
-            .map(|history| model.error(history).powi(2));
-        let errors: Vec<f64> = errors.collect();
-        errors
-            .chunks(rate.samples(BLOCK_MS))
-            .map(|block| block.iter().sum())
-            .fold(0.0, f64::max)
-    };
-    let usual = sides
-        .iter()
-        .map(|side| worst_block(side))
-        .fold(0.0, f64::max);
-    // Each of its samples is predicted from outside the mark inwards.
-    let inwards = if part.start == mark.start {
-        samples[part.start.saturating_sub(ORDER)..part.end].to_vec()
-    } else {
-        let outer = (part.end + ORDER).min(samples.len());
-        samples[part.start..outer].iter().rev().copied().collect()
-    };
-    is_finite(&&inwards[..]) && worst_block(&inwards) <= INTACT_ERROR_RATIO * usual
+    let usual = Usual::new(&[before, after], rate);
+    match part.start == mark.start {
+        true => usual.leads_into(samples, part),
+        false => usual.leads_back_into(samples, part),
+    }
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::delivery::Delivery;
 use super::session::Session;
 use super::workers::Pool;
-use crate::inpaint::Cancel;
+use crate::inpaint::{Cancel, Haste};
 use crate::stream::error::survive;
 use crate::stream::job::{Fill, Learned, Reporter, Solver, forget_fills};
 use crate::stream::{Outcome, Position};
@@ -104,7 +104,11 @@ impl Chain {
     }
 
     fn quick_fill(self: &Arc<Self>, id: u64) {
-        if let Some(fills) = self.solve(id, |solver, _| solver.quick().ok()?) {
+        let haste = match self.session.pools.urgent.is_crowded() {
+            true => Haste::Hasty,
+            false => Haste::Calm,
+        };
+        if let Some(fills) = self.solve(id, |solver, _| solver.quick(haste).ok()?) {
             self.deliver(&mut self.state.lock(), id, fills, Outcome::Quick);
         }
     }

@@ -22,6 +22,8 @@ use crate::stream::error::survive;
 const MOST_URGENT_THREADS: usize = 4;
 /// Below normal on Linux, macOS and Windows alike, yet not starved by a busy desktop.
 const REPAIR_PRIORITY: u8 = 30;
+/// A pool is crowded once more than this much work waits for each thread.
+const CROWD_A_THREAD: usize = 4;
 
 type Work = Box<dyn FnOnce() + Send>;
 
@@ -74,6 +76,10 @@ impl Pool {
         let ticket = self.tickets.fetch_add(1, SeqCst);
         self.queue.lock().insert((deadline, ticket), Box::new(work));
         self.wake();
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        self.queue.lock().len() > CROWD_A_THREAD * self.workers.len()
     }
 
     pub fn enrol(&self, client: Weak<dyn Client>) {

@@ -79,6 +79,11 @@ pub struct References {
 }
 
 impl References {
+    /// Whether none of them matches the take.
+    pub(super) fn is_empty(&self) -> bool {
+        self.aligned.is_empty()
+    }
+
     /// Finds each of `references` in a take of this `rate`, on the current rayon pool. It holds
     /// 16 MB for each hour of each recording.
     pub fn align(

@@ -16,15 +16,40 @@ fn mark(span: Range<i64>, intent: Intent) -> Mark {
 }
 
 #[test]
-fn the_crossfade_is_at_most_a_tenth_of_the_gap() {
-    let input = music(1, 20_000);
+fn a_fade_is_at_most_a_tenth_of_the_gap_and_replaces_damage_that_the_mark_missed() {
     for (span, widened) in [
         (9_000..9_320, 8_984..9_336),
         (9_000..9_050, 8_995..9_055),
         (9_000..9_009, 9_000..9_009),
     ] {
+        let input = erased(
+            music(1, 20_000),
+            span.start as usize - 2..span.end as usize + 2,
+        );
         let output = rig().bounce_marked(&input, &[mark(span, Intent::Exact)]);
         assert_eq!(changed(&input[0], &output[0]), Some(widened));
+    }
+}
+
+#[test]
+fn intact_audio_under_a_fade_stays() {
+    for (damage, rebuilt) in [
+        (9_000..9_320, 9_000..9_320),
+        (8_995..9_320, 8_984..9_320),
+        (9_000..9_321, 9_000..9_336),
+    ] {
+        let input = erased(music(1, 20_000), damage);
+        let output = rig().bounce_marked(&input, &[mark(9_000..9_320, Intent::Exact)]);
+        assert_eq!(changed(&input[0], &output[0]), Some(rebuilt));
+    }
+}
+
+#[test]
+fn a_gap_that_only_digital_silence_follows_or_precedes_is_repaired() {
+    for silence in [9_000..20_000, 0..9_320] {
+        let (mut rig, input) = (rig(), erased(music(1, 20_000), silence));
+        rig.bounce_marked(&input, &[mark(9_000..9_320, Intent::Exact)]);
+        assert_eq!(rig.gaps(), [(9_000..9_320, Outcome::Repaired)]);
     }
 }
 

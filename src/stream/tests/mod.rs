@@ -21,7 +21,7 @@ const RATE_HZ: u32 = 16_000;
 const QUICK_LEVEL: f32 = 3.0;
 const SIMPLE: Fillers = Fillers {
     full: fingerprint,
-    quick: |excerpt| fill_with(excerpt, QUICK_LEVEL),
+    quick: |excerpt, _| fill_with(excerpt, QUICK_LEVEL),
 };
 
 type Audio = Vec<Vec<f32>>;

@@ -1,0 +1,67 @@
+//! A candidate for the low partials, which hold most of the error in tonal music. Its model is
+//! fitted by least squares in one direction of time, so unlike Burg's it knows that notes decay.
+
+use crate::dsp::matrix::Matrix;
+use crate::dsp::{add_scaled, energy, predict};
+use crate::inpaint::view::View;
+
+/// The rate that it works at, at which a direct solve is cheap.
+const BASS_HZ: f32 = 2400.0;
+
+/// The span of the model, its context on each side, and the distance at which that counts a quarter.
+const ORDER_MS: f32 = 42.0;
+const CONTEXT_MS: f32 = 210.0;
+const DECAY_MS: f32 = 62.0;
+
+/// In a second fit, predictions count less as far as they erred, over so many to each side. None
+/// counts as better than this share of the mean.
+const ERROR_REACH: usize = 4;
+const LEAST_ERROR: f32 = 0.1;
+
+/// The view's estimate, with the band under half of [`BASS_HZ`] rebuilt.
+pub fn damped(view: &View) -> Vec<f32> {
+    let mut bass = (view.near(CONTEXT_MS)).decimated((view.hz / BASS_HZ).round() as usize);
+    let (before, gap) = (bass.clone(), bass.gap.clone());
+    let longest = bass.reliable.iter().map(|span| span.len()).max();
+    let order = (bass.span(ORDER_MS).min(gap.start)).min(longest.unwrap_or(0) / 3);
+    let starts: Vec<usize> = (bass.reliable.iter())
+        .flat_map(|span| span.start..span.end.saturating_sub(order))
+        .collect();
+    let nearness = |&start: &usize| {
+        let centre = start + order / 2;
+        let distance = gap.start.saturating_sub(centre) + centre.saturating_sub(gap.end);
+        (1.0 + distance as f32 / bass.span(DECAY_MS) as f32).recip()
+    };
+    let mut scales: Vec<f32> = starts.iter().map(nearness).collect();
+    let rows = |scales: &[f32]| {
+        Matrix::from_fn(starts.len(), order + 1, |row, lag| {
+            scales[row] * bass.samples[starts[row] + order - lag]
+        })
+    };
+    let first = rows(&scales);
+    let mut errors = vec![0.0; starts.len()];
+    for (lag, tap) in fit(&first).into_iter().enumerate() {
+        add_scaled(&mut errors, tap, first.column(lag));
+    }
+    let usual = energy(&errors) / energy(&scales);
+    let squares: Vec<f32> = (errors.iter().zip(&scales))
+        .map(|(error, scale)| (error / scale).powi(2) / (usual + f32::MIN_POSITIVE))
+        .collect();
+    for (row, scale) in scales.iter_mut().enumerate() {
+        let near =
+            &squares[row.saturating_sub(ERROR_REACH)..squares.len().min(row + ERROR_REACH + 1)];
+        *scale /= (near.iter().sum::<f32>() / near.len() as f32 + LEAST_ERROR).sqrt();
+    }
+    let filter: Vec<f64> = fit(&rows(&scales)).into_iter().map(f64::from).collect();
+    predict::interpolate(&mut bass.samples, gap, &filter);
+    view.with_low_band(&before, bass.fill())
+}
+
+/// The prediction error filter that leaves least of the first column of `rows`.
+fn fit(rows: &Matrix) -> Vec<f32> {
+    let (gram, order) = (rows.gram(), rows.columns() - 1);
+    let past = Matrix::from_fn(order, order, |row, column| gram[(row + 1, column + 1)]);
+    let wanted = Matrix::from_fn(order, 1, |row, _| -gram[(row + 1, 0)]);
+    let taps = past.solve(&vec![f32::MIN_POSITIVE; order], wanted).values;
+    std::iter::once(1.0).chain(taps).collect()
+}
