@@ -76,12 +76,9 @@ def example(case: Case, frames: Floats, sources: Floats) -> Examples:
     logs[:, 1:] = np.log(logs[:, 1:] + 1e-20) / LOG_SCALE
     sources = np.pad(sources, ((0, 0), (0, padded - (end - start))))
     original = case.audio[start - MARGIN : start + padded + MARGIN]
-    arrays = logs, features, scale * sources, scale * original
-    return Examples(
-        *(torch.from_numpy(array.astype(np.float16)) for array in arrays),
-        torch.tensor(end - start),
-        torch.tensor(case.edges[1] == end),
-    )
+    arrays = logs, features.copy(), scale * sources, scale * original
+    fields = [torch.from_numpy(array).half() for array in arrays]
+    return Examples._make([*fields, torch.tensor(end - start), torch.tensor(case.edges[1] == end)])
 
 
 def gather(clips: Path) -> list[Examples]:
@@ -188,7 +185,7 @@ def train(groups: list[Examples], layers: list[Tensor], epochs: int, rate: float
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path, help="mono WAV files; examples go here too")
-    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--rate", type=float, default=1.5e-3, help="the learning rate")
     parser.add_argument("--resume", action="store_true", help="go on from the present weights")
     parser.add_argument("--reuse", action="store_true", help="keep the examples of the last run")

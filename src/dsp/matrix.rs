@@ -129,7 +129,9 @@ impl Matrix {
 
     /// The identity matrix.
     pub fn identity(size: usize) -> Self {
-        Self::from_fn(size, size, |row, column| f32::from(row == column))
+        let mut identity = Self::zeros(size, size);
+        (0..size).for_each(|index| identity[(index, index)] = 1.0);
+        identity
     }
 
     /// Solves (self + diag(`ridge`)) X = `right` for a Gram matrix. The answer is zero if rounding

@@ -42,18 +42,24 @@ pub fn synthesise(samples: &mut [f32], from: usize, filter: &[f64]) {
 /// samples. One side must be as long as the model's order; the other may be short or empty.
 /// Takes time in proportion to the square of the span's length.
 pub fn interpolate(samples: &mut [f32], span: Range<usize>, filter: &[f64]) {
+    samples[span.clone()].fill(0.0);
+    let reach = filter.len().max(span.len());
+    let near = span.start.saturating_sub(reach)..samples.len().min(span.end + reach);
+    let most = WILD_PEAK * f64::from(peak(&samples[near]));
+    interpolate_below(most, samples, span, filter);
+}
+
+fn interpolate_below(most: f64, samples: &mut [f32], span: Range<usize>, filter: &[f64]) {
     let order = filter.len() - 1;
     let (before, after) = (span.start.min(order), (samples.len() - span.end).min(order));
     let window = &mut samples[span.start - before..span.end + after];
     if before < after {
         // The model holds in both directions of time.
         window.reverse();
-        interpolate(window, after..after + span.len(), filter);
+        interpolate_below(most, window, after..after + span.len(), filter);
         return window.reverse();
     }
     let span = before..before + span.len();
-    window[span.clone()].fill(0.0);
-    let most = WILD_PEAK * f64::from(peak(window));
     let is_tame = |fill: &Vec<f64>| fill.iter().all(|value| value.abs() <= most);
     let loadings = LOADINGS.iter().filter(|_| after > 0);
     let mut fills = loadings.filter_map(|&loading| least_squares(window, &span, filter, loading));

@@ -6,7 +6,7 @@ use crate::dsp::{SampleRate, burg, correlate, dot};
 
 /// Audio is intact if a model of this order predicts every block of it about as well as the worst
 /// block that it learned from: within 6 dB.
-const ORDER: usize = 16;
+pub const ORDER: usize = 16;
 const BLOCK_MS: f32 = 1.0;
 const INTACT_ERROR_RATIO: f64 = 4.0;
 

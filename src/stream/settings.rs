@@ -157,7 +157,8 @@ pub struct Settings {
     pub sensitivity: f32,
     /// How gaps are rebuilt.
     pub method: Method,
-    /// The fade on each side of a gap, though never more than a tenth of the gap. Where the
+    /// The fade on each side of a gap, though never more than a tenth of the gap, and not over
+    /// audio that is plainly intact. Where the
     /// look-ahead is too short to see the audio return, the fade into it is 2.5 times as long.
     pub crossfade_ms: f32,
     /// From 0 to 1: how much of the level that cannot be predicted is restored.

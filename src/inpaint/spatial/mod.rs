@@ -27,12 +27,9 @@ use solver::Solver;
 
 /// Long frames resolve partials and hold a room's early echoes.
 const FRAME_MS: f32 = 128.0;
-/// A pair has so few values to learn in each bin that it can afford longer frames.
-const PAIR_FRAME_MS: f32 = 170.0;
-/// Frames for a pair with a long gap, which carry held notes across it.
-const LONG_PAIR_FRAME_MS: f32 = 680.0;
-/// From this length the longer frames do better.
-const LONG_GAP_MS: f32 = 40.0;
+/// A pair has so few values to learn in each bin that it can afford longer frames, which carry
+/// held notes across a gap. Each length is for gaps of at least so many milliseconds.
+const PAIR_FRAMES_MS: [(f32, f32); 3] = [(680.0, 120.0), (340.0, 40.0), (170.0, 0.0)];
 /// Times that the model is fitted to the estimate and the estimate to the model.
 const ROUNDS: usize = 3;
 /// Frames to each side of those with wanted samples that take part in the solve.
@@ -115,23 +112,18 @@ pub fn complete(
 }
 
 fn frame_size(excerpt: &Excerpt, model: Option<&Model>) -> usize {
-    let has_long_gap = |track: &Track| {
-        track.lost.iter().any(|lost| {
-            lost.len() >= excerpt.rate.samples(LONG_GAP_MS)
-                && track.wanted.iter().any(|wanted| wanted.start == lost.start)
-        })
-    };
     if let Some(model) = model.filter(|_| excerpt.tracks.iter().any(Track::is_mostly_missing)) {
         return model.frame_size();
     }
-    let ms = match (
-        excerpt.tracks.len(),
-        excerpt.tracks.iter().any(has_long_gap),
-    ) {
-        (..=2, true) => LONG_PAIR_FRAME_MS,
-        (..=2, false) => PAIR_FRAME_MS,
-        (3.., _) => FRAME_MS,
-    };
+    let gaps = excerpt.tracks.iter().flat_map(|track| {
+        let is_wanted =
+            |lost: &&Range<usize>| track.wanted.iter().any(|wanted| wanted.start == lost.start);
+        track.lost.iter().filter(is_wanted)
+    });
+    let mut lengths = PAIR_FRAMES_MS.iter().filter(|_| excerpt.tracks.len() <= 2);
+    let fitting = lengths
+        .find(|&&(_, gap_ms)| (gaps.clone()).any(|gap| gap.len() >= excerpt.rate.samples(gap_ms)));
+    let ms = fitting.map_or(FRAME_MS, |&(frame_ms, _)| frame_ms);
     fast_size(excerpt.rate.samples(ms))
 }
 

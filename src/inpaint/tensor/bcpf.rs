@@ -13,7 +13,7 @@ const VAGUE_PRIOR: f32 = 1e-6;
 
 /// Rounds for a new model, and for one that only has to follow the audio.
 const FIRST_ROUNDS: usize = 24;
-const LATER_ROUNDS: usize = 6;
+const LATER_ROUNDS: usize = 4;
 
 /// The noise assumed at first, against the audio: -20 dB. Much more would prune real components.
 const FIRST_NOISE_POWER: f32 = 1e-2;

@@ -4,7 +4,8 @@ use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Fill, Job, Lane, Part, margins};
+use super::margins::{self, Input};
+use super::{Fill, Job, Lane, Part};
 use crate::dsp::spans;
 use crate::inpaint::{self, Cancel, Excerpt, Haste, Models, Options, Provenance, Track};
 use crate::stream::error::survive;
@@ -128,9 +129,11 @@ impl Solver<'_> {
     fn excerpt(&self, input: Vec<Vec<f32>>, from: Position) -> Excerpt {
         // It may reach beyond the window, into the future that a low look-ahead extrapolates.
         let whole = from..self.job.window.end.max(self.job.changed.end);
-        let lanes = input.into_iter().zip(&self.job.lanes).enumerate();
-        let mut tracks: Vec<Track> = lanes
-            .map(|(channel, (samples, lane))| self.track(channel, samples, lane, &whole))
+        let lanes = input.into_iter().zip(&self.job.lanes);
+        let inputs = Vec::from_iter(lanes.map(|(samples, lane)| self.input(samples, lane, &whole)));
+        let damaged = margins::damaged(&inputs, self.job.timing.rate);
+        let mut tracks: Vec<Track> = (inputs.into_iter().zip(damaged).enumerate())
+            .map(|(channel, (input, parts))| self.track(channel, input, &parts, &whole))
             .collect();
         let skipped = trim_silence(&mut tracks, from.indices(&self.job.changed));
         Excerpt {
@@ -140,33 +143,39 @@ impl Solver<'_> {
         }
     }
 
+    fn input(&self, mut samples: Vec<f32>, lane: &Lane, whole: &Range<Position>) -> Input {
+        let len = whole.start.indices(whole).end;
+        let (non_finite, unseen) = (sanitise(&mut samples), samples.len()..len);
+        samples.resize(len, 0.0);
+        let missing = lane.missing.iter().filter_map(|span| local(span, whole));
+        let part = |part: &Part| {
+            // A reference's fill needs its fades, as it does not meet the audio exactly.
+            let gap = spans::overlap(&part.fade.gap, &part.span)
+                .filter(|_| self.job.references.is_empty());
+            Some((
+                local(&part.span, whole)?,
+                gap.and_then(|gap| local(&gap, whole)),
+            ))
+        };
+        Input {
+            samples,
+            missing: spans::union(missing.chain([unseen]).chain(non_finite)),
+            parts: lane.parts.iter().filter_map(part).collect(),
+        }
+    }
+
     fn track(
         &self,
         channel: usize,
-        mut samples: Vec<f32>,
-        lane: &Lane,
+        Input {
+            mut samples,
+            missing,
+            ..
+        }: Input,
+        parts: &[Range<usize>],
         whole: &Range<Position>,
     ) -> Track {
-        let local = |span: &Range<Position>| {
-            spans::overlap(span, whole).map(|span| whole.start.indices(&span))
-        };
-        let all = whole.start.indices(whole);
-        let (non_finite, unseen) = (sanitise(&mut samples), samples.len()..all.end);
-        samples.resize(all.end, 0.0);
-
-        let missing = lane.missing.iter().filter_map(local).chain([unseen]);
-        let missing = spans::union(missing.chain(non_finite));
-        let sound = spans::complement(&missing, all.clone());
-        let damaged = |part: &Part| {
-            let (span, rate) = (local(&part.span)?, self.job.timing.rate);
-            // A reference's fill needs its fades, as it does not meet the audio exactly.
-            let gap = local(&part.fade.gap).filter(|_| self.job.references.is_empty());
-            Some(match gap.and_then(|gap| spans::overlap(&gap, &span)) {
-                Some(gap) => margins::damaged(&samples, &sound, span, gap, rate),
-                None => span,
-            })
-        };
-        let parts: Vec<_> = lane.parts.iter().filter_map(damaged).collect();
+        let (lane, all) = (&self.job.lanes[channel], whole.start.indices(whole));
         let missing = spans::union(missing.into_iter().chain(parts.iter().cloned()));
         missing
             .iter()
@@ -176,9 +185,8 @@ impl Solver<'_> {
         let history = whole.start..lane.filled_before.min(first_part);
         let mut filled = Vec::new();
         for fill in self.earlier.iter().filter(|fill| fill.channel == channel) {
-            let usable = spans::overlap(&fill.span(), &history)
-                .as_ref()
-                .and_then(local);
+            let usable =
+                spans::overlap(&fill.span(), &history).and_then(|span| local(&span, whole));
             for span in usable
                 .into_iter()
                 .flat_map(|usable| spans::within(&missing, usable))
@@ -195,7 +203,7 @@ impl Solver<'_> {
         );
         let wanted = lost
             .iter()
-            .filter_map(|span| Some(span.start..spans::within(&parts, span.clone()).last()?.end));
+            .filter_map(|span| Some(span.start..spans::within(parts, span.clone()).last()?.end));
         Track {
             samples,
             wanted: wanted.collect(),
@@ -264,6 +272,11 @@ impl Solver<'_> {
             .all(|sample| sample.is_finite())
             .then_some(fill)
     }
+}
+
+/// The indices of what `span` covers of `whole`.
+fn local(span: &Range<Position>, whole: &Range<Position>) -> Option<Range<usize>> {
+    spans::overlap(span, whole).map(|span| whole.start.indices(&span))
 }
 
 /// Drops digital silence from both ends, and returns how much from the start. A host surrounds a

@@ -45,6 +45,23 @@ fn intact_audio_under_a_fade_stays() {
 }
 
 #[test]
+fn close_gaps_do_not_excuse_each_other_and_channels_agree_on_their_fades() {
+    let mut input = music(2, 20_000);
+    let gaps = [9_000..9_320, 9_450..9_770];
+    input[0][8_997..9_323].fill(0.0);
+    input[0][9_447..9_773].fill(0.0);
+    let mut rig = Rig::new(format(2, 500.0), marks_only(1.0), SIMPLE);
+    let output = rig.bounce_marked(&input, &gaps.map(|gap| mark(gap, Intent::Exact)));
+    for (input, output) in input.iter().zip(&output) {
+        assert_eq!(
+            changed(&input[..9_400], &output[..9_400]),
+            Some(8_984..9_336)
+        );
+        assert_eq!(changed(&input[9_400..], &output[9_400..]), Some(34..386));
+    }
+}
+
+#[test]
 fn a_gap_that_only_digital_silence_follows_or_precedes_is_repaired() {
     for silence in [9_000..20_000, 0..9_320] {
         let (mut rig, input) = (rig(), erased(music(1, 20_000), silence));
