@@ -8,10 +8,11 @@ use super::toeplitz;
 /// Added to the diagonal of the normal equations, as a share of it, to outweigh rounding.
 const LOADING: f64 = 1e-14;
 
-/// A model that has not learned the sound after a gap can lead up to it only by a huge swing. So
-/// the loading rises until the fill's peak is at most so many times that of the audio around it.
-const LOADINGS: [f64; 6] = [LOADING, 1e-8, 1e-6, 1e-4, 1e-2, 1.0];
-const WILD_PEAK: f64 = 2.0;
+/// A model that has not learned the sound after a gap can lead up to it only by a huge swing. A fill
+/// whose peak is so many times that of the audio around it is therefore held to the extrapolation,
+/// by the least of these loadings that will do.
+const WILD_LOADINGS: [f64; 3] = [1e-6, 1e-3, 1.0];
+const WILD_PEAK: f32 = 2.0;
 
 /// A decay ends here, before it reaches the denormal numbers that processors are slow with.
 const SILENCE: f64 = 1e-34;
@@ -45,11 +46,11 @@ pub fn interpolate(samples: &mut [f32], span: Range<usize>, filter: &[f64]) {
     samples[span.clone()].fill(0.0);
     let reach = filter.len().max(span.len());
     let near = span.start.saturating_sub(reach)..samples.len().min(span.end + reach);
-    let most = WILD_PEAK * f64::from(peak(&samples[near]));
+    let most = WILD_PEAK * peak(&samples[near]);
     interpolate_below(most, samples, span, filter);
 }
 
-fn interpolate_below(most: f64, samples: &mut [f32], span: Range<usize>, filter: &[f64]) {
+fn interpolate_below(most: f32, samples: &mut [f32], span: Range<usize>, filter: &[f64]) {
     let order = filter.len() - 1;
     let (before, after) = (span.start.min(order), (samples.len() - span.end).min(order));
     let window = &mut samples[span.start - before..span.end + after];
@@ -60,16 +61,18 @@ fn interpolate_below(most: f64, samples: &mut [f32], span: Range<usize>, filter:
         return window.reverse();
     }
     let span = before..before + span.len();
-    let is_tame = |fill: &Vec<f64>| fill.iter().all(|value| value.abs() <= most);
-    let loadings = LOADINGS.iter().filter(|_| after > 0);
-    let mut fills = loadings.filter_map(|&loading| least_squares(window, &span, filter, loading));
-    match fills.find(is_tame) {
-        Some(reversed) => {
-            for (sample, value) in window[span].iter_mut().rev().zip(reversed) {
-                *sample = -value as f32;
-            }
-        }
-        None => synthesise(&mut window[..span.end], span.start, filter),
+    let improve = |window: &mut [f32], loading: f64| -> Option<()> {
+        let changes = least_squares(window, &span, filter, loading)?;
+        let fill = window[span.clone()].iter().zip(changes.iter().rev());
+        let fill = Vec::from_iter(fill.map(|(&x, change)| (f64::from(x) - change) as f32));
+        (peak(&fill) <= most).then(|| window[span.clone()].copy_from_slice(&fill))
+    };
+    if after > 0 && improve(window, LOADING).is_some() {
+        return;
+    }
+    synthesise(&mut window[..span.end], span.start, filter);
+    if after > 0 {
+        (WILD_LOADINGS.iter()).find_map(|&loading| improve(window, loading));
     }
 }
 

@@ -9,7 +9,8 @@ fn texture_sets_the_level_of_what_cannot_be_predicted() {
         |texture| level_db(&Setup { texture, ..PLAIN }.repair(&clean, &gap)[span(510..550)]) + 30.0;
     expect("none", level(0.0), ..-10.0);
     expect("a quarter", level(0.25), -7.0..-3.0);
-    expect("all", level(1.0), -4.0..1.0);
+    expect("the default", level(TEXTURED.texture), -2.0..1.0);
+    expect("all", level(1.0), 0.0..3.0);
 }
 
 #[test]

@@ -135,7 +135,7 @@ fn a_mark_that_arrives_as_its_gap_leaves_gives_the_same_repair() {
         }
         100
     });
-    assert_eq!(changed(&input[0], &late[0]), Some(9_000..9_336));
+    assert_eq!(changed(&input[0], &late[0]), Some(GAP));
     assert_eq!(early, late);
 }
 
@@ -163,7 +163,7 @@ fn a_gap_just_before_a_loop_point_is_still_repaired() {
         }
         100
     });
-    assert_eq!(changed(&input[0], &output[0]), Some(8_984..9_300));
+    assert_eq!(changed(&input[0], &output[0]), Some(9_000..9_300));
     assert_eq!(rig.gaps(), [(10_000..10_300, Outcome::Repaired)]);
 }
 
