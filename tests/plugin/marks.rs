@@ -120,7 +120,11 @@ fn with_output_timing_a_bounce_takes_the_end_from_the_damage_or_from_mark_length
     let output = output_aligned_pass(&mut host, &input, Some(GAP));
     for (input, output) in input.iter().zip(&output) {
         let changed = changes(input, output);
-        assert!(matches!(changed[..], [(9001, 9161..=9177)]), "{changed:?}");
+        // Near its edges, the fill of a pure tone can be right to the last bit.
+        assert!(
+            matches!(changed[..], [(9001..=9009, 9153..=9177)]),
+            "{changed:?}"
+        );
     }
 }
 
