@@ -22,6 +22,11 @@ const TRUSTED_STAGES: usize = 16;
 /// The share of the variance expected by chance that a taper acts on, set by measurement.
 const CHANCE_SHARE: f64 = 0.7;
 
+/// While the squares of reflection coefficients stay under this, the errors' energy is measured only
+/// at every so many stages. In between it follows from them, which halves the work.
+const CALM: f64 = 0.25;
+const MEASURED_EVERY: usize = 16;
+
 /// An autoregressive model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
@@ -114,17 +119,19 @@ impl WithSimd for Estimate<'_> {
         (filter[0], mirror[order]) = (1.0, 1.0);
         let (mut reached, mut error, mut typical, mut reflection) = (0, 1.0, 0.01, 0.0);
         for stage in 1..=order {
-            let [sums, differences] = match stage % 2 {
-                1 => lattice.advance::<BACKWARD>(reflection as f32),
-                _ => lattice.advance::<FORWARD>(reflection as f32),
-            };
-            if !(sums + differences).is_normal()
-                || error < SMALLEST_ERROR
-                || lattice.spans.is_empty()
-            {
+            let is_calm = stage > TRUSTED_STAGES
+                && reflection * reflection < CALM
+                && !stage.is_multiple_of(MEASURED_EVERY);
+            let previous = reflection as f32;
+            reflection = f64::from(match (stage % 2, is_calm) {
+                (1, true) => lattice.advance::<BACKWARD, false>(previous),
+                (_, true) => lattice.advance::<FORWARD, false>(previous),
+                (1, false) => lattice.advance::<BACKWARD, true>(previous),
+                (_, false) => lattice.advance::<FORWARD, true>(previous),
+            });
+            if !lattice.energy.is_normal() || error < SMALLEST_ERROR || lattice.spans.is_empty() {
                 break;
             }
-            reflection = f64::from((differences - sums) / (differences + sums));
             let explained = reflection * reflection;
             typical += (explained - typical) / (8.0 + stage as f64 / 16.0);
             let lateness = stage.saturating_sub(TRUSTED_STAGES) as f64 / order as f64;
@@ -147,8 +154,8 @@ impl WithSimd for Estimate<'_> {
 const FORWARD: usize = 0;
 const BACKWARD: usize = 1;
 
-/// Rows that are summed before they are weighted. More would not fit in the registers.
-const ROWS_AT_ONCE: usize = 4;
+/// An energy that was not measured is not exact enough for a greater reflection coefficient.
+const GREATEST_UNMEASURED: f32 = 0.95;
 
 /// Samples in a cache line. Registers that straddle two lines take twice as long to store.
 const LINE: usize = 16;
@@ -162,6 +169,8 @@ struct Lattice<'a, S: Simd> {
     weights: Vec<S::f32s>,
     /// The positions that hold a pair.
     spans: Vec<Range<usize>>,
+    /// The weighted energy of all pairs.
+    energy: f32,
 }
 
 impl<'a, S: Simd> Lattice<'a, S> {
@@ -192,7 +201,8 @@ impl<'a, S: Simd> Lattice<'a, S> {
         {
             let parts = stretch.samples.chunks(WEIGHT_SPAN).zip(&stretch.weights);
             for (block, (samples, &weight)) in (first..).zip(parts) {
-                let (row, lane) = (block % height, block / height);
+                let lane = (block as u32 / height as u32) as usize;
+                let row = block - lane * height;
                 bytemuck::cast_slice_mut(&mut weights)[row * S::F32_LANES + lane] = weight;
                 let pairs = errors[2 * row * WEIGHT_SPAN * S::F32_LANES..]
                     .chunks_exact_mut(2 * S::F32_LANES);
@@ -218,6 +228,7 @@ impl<'a, S: Simd> Lattice<'a, S> {
                 errors,
                 weights,
                 spans,
+                energy: 0.0,
             },
             power,
         )
@@ -225,9 +236,9 @@ impl<'a, S: Simd> Lattice<'a, S> {
 
     /// Takes the errors to the next order and shifts the `MOVED` ones by a sample. The two take
     /// turns, which keeps each pair under its weight and starts each pass in the cache.
-    /// Returns the weighted squares of the pairs' sums and of their differences.
+    /// Returns the next reflection coefficient.
     #[inline(always)]
-    fn advance<const MOVED: usize>(&mut self, reflection: f32) -> [f32; 2] {
+    fn advance<const MOVED: usize, const MEASURES: bool>(&mut self, reflection: f32) -> f32 {
         let (simd, k) = (self.simd, self.simd.splat_f32s(reflection));
         let from_start = |index: usize, len: usize| match MOVED {
             BACKWARD => index,
@@ -240,31 +251,40 @@ impl<'a, S: Simd> Lattice<'a, S> {
             BACKWARD => simd.rotate_right_f32s(wrapped, 1),
             _ => simd.rotate_left_f32s(wrapped, 1),
         };
-        let (zero, count) = (simd.splat_f32s(0.0), rows.len() / ROWS_AT_ONCE);
-        let (groups, mut totals) = (rows.as_chunks_mut::<ROWS_AT_ONCE>().0, [zero; 2]);
-        for index in 0..count {
-            let index = from_start(index, count);
-            let (weight, mut squares) =
-                (self.weights[index * ROWS_AT_ONCE / WEIGHT_SPAN], [zero; 2]);
-            for row in 0..ROWS_AT_ONCE {
-                let pair = &mut groups[index][from_start(row, ROWS_AT_ONCE)];
+        let (zero, groups) = (simd.splat_f32s(0.0), rows.as_chunks_mut::<WEIGHT_SPAN>().0);
+        let (weights, mut totals) = (&self.weights[..groups.len()], [zero; 2]);
+        for index in 0..groups.len() {
+            let (index, mut products) = (from_start(index, groups.len()), [zero; 2]);
+            for row in 0..WEIGHT_SPAN {
+                let pair = &mut groups[index][from_start(row, WEIGHT_SPAN)];
                 let kept = simd.mul_add_e_f32s(k, pair[MOVED], pair[1 - MOVED]);
                 let moved = simd.mul_add_e_f32s(k, pair[1 - MOVED], pair[MOVED]);
                 (pair[1 - MOVED], pair[MOVED]) = (kept, carried);
-                let (sum, difference) =
-                    (simd.add_f32s(kept, carried), simd.sub_f32s(kept, carried));
-                squares[0] = simd.mul_add_e_f32s(sum, sum, squares[0]);
-                squares[1] = simd.mul_add_e_f32s(difference, difference, squares[1]);
+                if MEASURES {
+                    // Unlike a product, these stay exact when the pair is nearly equal.
+                    let (sum, difference) =
+                        (simd.add_f32s(kept, carried), simd.sub_f32s(kept, carried));
+                    products[0] = simd.mul_add_e_f32s(sum, sum, products[0]);
+                    products[1] = simd.mul_add_e_f32s(difference, difference, products[1]);
+                } else {
+                    products[0] = simd.mul_add_e_f32s(kept, carried, products[0]);
+                }
                 carried = moved;
             }
-            totals[0] = simd.mul_add_e_f32s(weight, squares[0], totals[0]);
-            totals[1] = simd.mul_add_e_f32s(weight, squares[1], totals[1]);
+            totals[0] = simd.mul_add_e_f32s(weights[index], products[0], totals[0]);
+            totals[1] = simd.mul_add_e_f32s(weights[index], products[1], totals[1]);
         }
         let unpaired = self.drop_unpaired(MOVED);
-        [
-            (simd.reduce_sum_f32s(totals[0]) - unpaired).max(0.0),
-            (simd.reduce_sum_f32s(totals[1]) - unpaired).max(0.0),
-        ]
+        if MEASURES {
+            let sums = (simd.reduce_sum_f32s(totals[0]) - unpaired).max(0.0);
+            let differences = (simd.reduce_sum_f32s(totals[1]) - unpaired).max(0.0);
+            self.energy = sums.midpoint(differences);
+            (differences - sums) / (differences + sums)
+        } else {
+            self.energy = ((1.0 - reflection * reflection) * self.energy - unpaired).max(0.0);
+            let next = -2.0 * simd.reduce_sum_f32s(totals[0]) / self.energy;
+            next.clamp(-GREATEST_UNMEASURED, GREATEST_UNMEASURED)
+        }
     }
 
     /// Erases the error that a shift leaves alone at each end of a span. Returns their energy.
@@ -275,7 +295,9 @@ impl<'a, S: Simd> Lattice<'a, S> {
         for span in &mut self.spans {
             let shift = usize::from(moved == FORWARD);
             for (side, position) in [(FORWARD, span.start - shift), (BACKWARD, span.end - shift)] {
-                let (row, lane) = (position % height, position / height);
+                // Narrow numbers divide much faster.
+                let lane = (position as u32 / height as u32) as usize;
+                let row = position - lane * height;
                 let error =
                     std::mem::take(&mut self.errors[(2 * row + side) * S::F32_LANES + lane]);
                 energy += weights[row / WEIGHT_SPAN * S::F32_LANES + lane] * error * error;

@@ -7,7 +7,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::Solve;
 use faer::{Accum, MatMut, MatRef, Par, Side};
 
-use super::dot;
+use super::{add_scaled, dot, vectorised};
 
 /// Added to a diagonal, as a share of it, to outweigh the rounding errors of a Gram matrix.
 const JITTER: f32 = 1e-5;
@@ -137,14 +137,46 @@ impl Matrix {
     /// Solves (self + diag(`ridge`)) X = `right` for a Gram matrix. The answer is zero if rounding
     /// has made the sum indefinite.
     pub fn solve(mut self, ridge: &[f32], mut right: Self) -> Self {
-        for (index, ridge) in ridge.iter().enumerate() {
-            self[(index, index)] += ridge + JITTER * self[(index, index)];
-        }
+        self.load(ridge);
         match self.view().llt(Side::Lower) {
             Ok(factor) => factor.solve_in_place(right.view_mut()),
             Err(_) => right.values.fill(0.0),
         }
         right
+    }
+
+    /// As [`Self::solve`] for the identity. On a few dozen rows, elimination in place takes a
+    /// fraction of the time.
+    pub fn inverse(mut self, ridge: &[f32]) -> Self {
+        self.load(ridge);
+        let (size, mut pivots) = (self.rows, vec![0.0; self.rows]);
+        vectorised(
+            #[inline(always)]
+            || {
+                for index in 0..size {
+                    let own = self.column_mut(index);
+                    pivots.copy_from_slice(own);
+                    own.fill(0.0);
+                    own[index] = 1.0;
+                    let scale = pivots[index].recip();
+                    if !(scale > 0.0 && scale.is_finite()) {
+                        return self.values.fill(0.0);
+                    }
+                    for column in self.values.chunks_exact_mut(size) {
+                        let share = scale * column[index];
+                        add_scaled(column, -share, &pivots);
+                        column[index] = share;
+                    }
+                }
+            },
+        );
+        self
+    }
+
+    fn load(&mut self, ridge: &[f32]) {
+        for (index, ridge) in ridge.iter().enumerate() {
+            self[(index, index)] += ridge + JITTER * self[(index, index)];
+        }
     }
 }
 
@@ -210,5 +242,24 @@ impl Mode {
             let out = MatMut::from_column_major_slice_mut(out, self.stride, matrix.ncols());
             multiply(out, Accum::Replace, slab, matrix);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_inverse_is_the_solution_for_the_identity() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for size in 0..20 {
+            let gram = Matrix::from_fn(40, size, |_, _| random.f32() - 0.5).gram();
+            let expected = gram.clone().solve(&vec![0.1; size], Matrix::identity(size));
+            let found = gram.inverse(&vec![0.1; size]);
+            let mut pairs = found.values.iter().zip(&expected.values);
+            assert!(pairs.all(|(a, b)| (a - b).abs() < 1e-4), "{size} rows");
+        }
+        let indefinite = Matrix::from_values(2, 2, vec![1.0, 2.0, 2.0, 1.0]);
+        assert_eq!(indefinite.inverse(&[]), Matrix::zeros(2, 2));
     }
 }

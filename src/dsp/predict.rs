@@ -1,8 +1,9 @@
 //! Extrapolation and least-squares interpolation under an autoregressive model.
 
+use std::array::from_fn;
 use std::ops::Range;
 
-use super::lanes::{add_scaled, correlate, dot, peak, vectorised};
+use super::lanes::{Real, add_scaled, correlate, dot, peak, vectorised};
 use super::toeplitz;
 
 /// Added to the diagonal of the normal equations, as a share of it, to outweigh rounding.
@@ -16,6 +17,9 @@ const WILD_PEAK: f32 = 2.0;
 
 /// A decay ends here, before it reaches the denormal numbers that processors are slow with.
 const SILENCE: f64 = 1e-34;
+
+/// Unknowns that are eliminated in one pass over the rows before them.
+const PIVOTS_AT_ONCE: usize = 4;
 
 /// Runs the inverse of the prediction error `filter` over `samples[from..]`, in place. Zeros
 /// there become the prediction from the samples before; noise becomes a signal like them.
@@ -135,7 +139,7 @@ fn improve(samples: &mut [f32], places: &[usize], filter: &[f64]) {
     let end = samples.len().min(last + filter.len());
     let errors = errors(&samples[..end], first, filter);
     let counts: Vec<usize> = neighbour_counts(places, filter.len() - 1).collect();
-    let width = counts.iter().copied().fold(1, usize::max);
+    let width = counts.iter().copied().fold(1, usize::max) + PIVOTS_AT_ONCE;
     // Row `i` starts on the diagonal, and goes on with the unknowns before `i`.
     let (mut band, mut slopes) = (vec![0.0; places.len() * width], vec![0.0; places.len()]);
     let mut summed = filter.len().min(end - last);
@@ -159,15 +163,7 @@ fn improve(samples: &mut [f32], places: &[usize], filter: &[f64]) {
                 band[index * width] *= 1.0 + LOADING;
                 slopes[index] = dot(filter, &errors[at - first..]);
             }
-            for index in (0..places.len()).rev() {
-                let (earlier, row) = band.split_at_mut(index * width);
-                let (row, scale) = (&row[..counts[index]], row[0].recip());
-                for back in 1..row.len() {
-                    let share = -row[back] * scale;
-                    add_scaled(&mut earlier[(index - back) * width..], share, &row[back..]);
-                    slopes[index - back] += share * slopes[index];
-                }
-            }
+            eliminate(&mut band, &mut slopes, &counts);
             // The changes run from last to first, as the rows do.
             let mut changes = vec![0.0; places.len()];
             for (index, row) in band.chunks(width).enumerate() {
@@ -182,6 +178,43 @@ fn improve(samples: &mut [f32], places: &[usize], filter: &[f64]) {
             }
         },
     );
+}
+
+/// Makes the rows of `band` independent of all later ones. Row `i` has `counts[i]` entries, and
+/// room for [`PIVOTS_AT_ONCE`] more.
+#[inline(always)]
+fn eliminate(band: &mut [f64], slopes: &mut [f64], counts: &[usize]) {
+    let width = band.len() / counts.len();
+    for end in (1..=counts.len()).rev().step_by(PIVOTS_AT_ONCE) {
+        let first = end.saturating_sub(PIVOTS_AT_ONCE);
+        for index in (first..end).rev() {
+            let (earlier, row) = band.split_at_mut(index * width);
+            for back in 1..=index - first {
+                let (share, target) = (-row[back] / row[0], index - back);
+                add_scaled(&mut earlier[target * width..], share, &row[back..width]);
+                slopes[target] += share * slopes[index];
+            }
+        }
+        if first == 0 {
+            return;
+        }
+        // Each pivot row from the unknown before `first` on. None reaches further than the first.
+        let ((earlier, pivots), len) = (band.split_at_mut(first * width), counts[first] - 1);
+        let rows: [_; PIVOTS_AT_ONCE] = from_fn(|pivot| &pivots[pivot * (width + 1) + 1..][..len]);
+        let scales: [_; PIVOTS_AT_ONCE] = from_fn(|pivot| -pivots[pivot * width].recip());
+        for back in 0..len {
+            let shares: [_; PIVOTS_AT_ONCE] = from_fn(|pivot| rows[pivot][back] * scales[pivot]);
+            let (target, rest) = (first - 1 - back, len - back);
+            slopes[target] += dot(&shares, &slopes[first..][..PIVOTS_AT_ONCE]);
+            let entries = &mut earlier[target * width..][..rest];
+            let rows: [_; PIVOTS_AT_ONCE] = from_fn(|pivot| &rows[pivot][back..][..rest]);
+            for at in 0..rest {
+                for pivot in 0..PIVOTS_AT_ONCE {
+                    entries[at] = entries[at].add_product(shares[pivot], rows[pivot][at]);
+                }
+            }
+        }
+    }
 }
 
 #[cfg(test)]

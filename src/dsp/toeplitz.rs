@@ -1,6 +1,6 @@
 //! Levinson solvers for symmetric positive definite systems, in quadratic time and linear memory.
 
-use super::lanes::{add_scaled, cross_add, dot, vectorised};
+use super::lanes::{Real, add_scaled, dot, vectorised};
 
 /// Reflections die away far beyond the band. Dropping these keeps slow denormal numbers out.
 const NEGLIGIBLE: f64 = 1e-30;
@@ -29,34 +29,38 @@ struct System<'a> {
 }
 
 impl System<'_> {
-    /// The last row of the Toeplitz matrix. Its tails are the last rows of the leading blocks.
-    fn last_row(&self) -> Vec<f64> {
-        let lags = (0..self.rhs.len()).rev();
+    /// The last row of a Toeplitz matrix. Its tails are the last rows of the leading blocks.
+    fn last_row(&self, size: usize) -> Vec<f64> {
+        let lags = (0..size).rev();
         lags.map(|lag| *self.row.get(lag).unwrap_or(&0.0)).collect()
     }
 
     #[inline(always)]
     fn toeplitz(&self) -> Option<Vec<f64>> {
-        let (size, last_row) = (self.rhs.len(), self.last_row());
+        let (size, last_row) = (self.rhs.len(), self.last_row(self.rhs.len() + 1));
         let [mut first, mut last, mut solution] = [(); 3].map(|()| vec![0.0; size]);
         (first[0], last[size - 1]) = (1.0, 1.0);
-        let mut error = self.row[0];
+        // What the next row makes of `first` and of the solution.
+        let (mut error, mut excess, mut reached) = (self.row[0], 0.0, 0.0);
         for known in 0..size {
-            let offset = size - 1 - known;
-            let (row, last) = (&last_row[offset..], &mut last[offset..]);
-            let band = (known + 1).saturating_sub(self.row.len());
-            if known > 0 {
-                let reflection = -dot(&row[band..], &first[band..]) / error;
-                if reflection.abs() > NEGLIGIBLE {
-                    cross_add(&mut first, reflection, last);
-                }
-                error *= 1.0 - reflection * reflection;
-            }
+            let reflection = Some(-excess / error).filter(|k| k.abs() > NEGLIGIBLE);
+            let reflection = reflection.unwrap_or(0.0);
+            error *= 1.0 - reflection * reflection;
             if error <= 0.0 {
                 return None;
             }
-            let miss = self.rhs[known] - dot(&row[band..], &solution[band..]);
-            add_scaled(&mut solution, miss / error, last);
+            let (step, offset) = ((self.rhs[known] - reached) / error, size - 1 - known);
+            let (next_row, last) = (&last_row[offset..][..=known], &mut last[offset..][..=known]);
+            let (first, solution) = (&mut first[..=known], &mut solution[..=known]);
+            (excess, reached) = (0.0, 0.0);
+            for at in 0..known + 1 {
+                let (f, l) = (first[at], last[at]);
+                let (f, l) = (f.add_product(reflection, l), l.add_product(reflection, f));
+                let x = solution[at].add_product(step, l);
+                (first[at], last[at], solution[at]) = (f, l, x);
+                excess = excess.add_product(next_row[at], f);
+                reached = reached.add_product(next_row[at], x);
+            }
         }
         Some(solution)
     }
@@ -65,7 +69,7 @@ impl System<'_> {
     /// previous one plus a rank-one term, which the Sherman-Morrison formula takes out.
     #[inline(always)]
     fn drifting(&self) -> Option<Vec<f64>> {
-        let (size, mut last_row) = (self.rhs.len(), self.last_row());
+        let (size, mut last_row) = (self.rhs.len(), self.last_row(self.rhs.len()));
         let [mut first, mut last, mut drifted, mut solution] = [(); 4].map(|()| vec![0.0; size]);
         (first[0], last[size - 1]) = (1.0 / self.row[0], 1.0 / self.row[0]);
         let drift_at = |index: usize| *self.drift.get(index).unwrap_or(&0.0);

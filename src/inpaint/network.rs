@@ -1,6 +1,10 @@
 //! The small trained networks. `tools/network.py` defines the layout of their files.
 
+use crate::dsp::lanes::Real;
 use crate::dsp::{add_scaled, vectorised};
+
+/// Rows that are added in one pass over the sums.
+const INPUTS_AT_ONCE: usize = 8;
 
 /// Two hidden layers of rectified units, the second added to the first.
 pub struct Network([Layer; 3]);
@@ -47,8 +51,19 @@ impl Layer {
         vectorised(
             #[inline(always)]
             || {
-                for (&input, row) in inputs.iter().zip(rows.chunks_exact(self.outputs)) {
-                    add_scaled(&mut sums, input, row);
+                let (groups, rest) = inputs.as_chunks::<INPUTS_AT_ONCE>();
+                let row = |input: usize| &rows[input * self.outputs..][..self.outputs];
+                let sums = &mut sums[..self.outputs];
+                for (group, first) in groups.iter().zip((0..).step_by(INPUTS_AT_ONCE)) {
+                    let rows: [_; INPUTS_AT_ONCE] = std::array::from_fn(|index| row(first + index));
+                    for at in 0..self.outputs {
+                        for index in 0..INPUTS_AT_ONCE {
+                            sums[at] = sums[at].add_product(group[index], rows[index][at]);
+                        }
+                    }
+                }
+                for (&input, index) in rest.iter().zip(inputs.len() - rest.len()..) {
+                    add_scaled(sums, input, row(index));
                 }
             },
         );

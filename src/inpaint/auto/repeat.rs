@@ -79,17 +79,22 @@ impl Search {
         };
         // Near silence must not win by being scaled up.
         let floor = 0.05 * energy(0) + f64::MIN_POSITIVE;
-        let mut peaks: Vec<(f32, f64)> = Vec::new();
-        for (s, lag) in scores.windows(3).zip(1..).skip(view.gap.len()) {
-            if (s[1] > s[0].max(0.0)) & (s[1] >= s[2]) {
-                let vertex = delay::vertex([s[0], s[1], s[2]]);
-                let height = s[1] + 0.25 * (s[2] - s[0]) * vertex as f32;
-                peaks.push((
-                    height / ((energy(lag) + floor) as f32).sqrt(),
-                    lag as f64 + vertex,
-                ));
-            }
+        // Peaks come too irregularly for a branch.
+        let (mut places, mut count) = (vec![0; scores.len() / 2 + 1], 0);
+        for (&[before, own, after], lag) in scores.array_windows().zip(1..).skip(view.gap.len()) {
+            places[count] = lag;
+            count += usize::from((own > before) & (own > 0.0) & (own >= after));
         }
+        let peak = |&lag: &usize| {
+            let [before, own, after] = [scores[lag - 1], scores[lag], scores[lag + 1]];
+            let vertex = delay::vertex([before, own, after]);
+            let height = own + 0.25 * (after - before) * vertex as f32;
+            (
+                height / ((energy(lag) + floor) as f32).sqrt(),
+                lag as f64 + vertex,
+            )
+        };
+        let mut peaks: Vec<(f32, f64)> = places[..count].iter().map(peak).collect();
         let better = |a: &(f32, f64), b: &(f32, f64)| b.0.total_cmp(&a.0);
         if peaks.len() > SHORTLIST {
             peaks.select_nth_unstable_by(SHORTLIST, better);

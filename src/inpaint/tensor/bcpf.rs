@@ -184,7 +184,7 @@ impl Bcpf {
     /// The Gaussian posterior of rows that share a Gram matrix: their means as columns, and the
     /// sum of their second moments.
     fn infer(&self, gram: Matrix, right: &Matrix) -> (Matrix, Matrix) {
-        let inverse = gram.solve(&self.ridge(), Matrix::identity(right.rows()));
+        let inverse = gram.inverse(&self.ridge());
         let means = Matrix::product(inverse.view(), right.view());
         let mut moment = Matrix::product(means.view(), means.transposed());
         let spread = self.noise_power * right.columns() as f32;
