@@ -39,6 +39,16 @@ impl Detector {
         self.schedule.least_odds = (confidence / (1.0 - confidence)).ln();
     }
 
+    /// Searches one whole clip, but only for damage that touches the samples in `focus`.
+    pub(super) fn search_near(mut self, samples: &[f32], focus: Range<usize>) -> Vec<Detection> {
+        let silent = samples.iter().take_while(|&&sample| sample == 0.0).count();
+        let place = |at: usize| (at + KEPT * self.schedule.block()).saturating_sub(silent);
+        self.schedule.focus = place(focus.start)..place(focus.end);
+        let mut found = self.push(&[samples]);
+        found.extend(self.finish());
+        found
+    }
+
     /// Takes more of each channel, and returns what is decided by its end.
     ///
     /// A detection without an end is followed by one with the same channel and start, and an end.

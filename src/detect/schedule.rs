@@ -1,5 +1,7 @@
 //! Takes each channel's candidates from the scan to a verdict, in time.
 
+use std::ops::Range;
+
 use super::detection::Kind;
 use super::features::Scene;
 use super::judge::{Channel, Judge};
@@ -20,6 +22,8 @@ pub struct Schedule {
     pub least_odds: f32,
     /// Where the input ends.
     pub end: usize,
+    /// A candidate outside these positions is not judged.
+    pub focus: Range<usize>,
     pub reports: Reports,
     /// Every verdict and its channel, if they are kept.
     #[cfg(feature = "training")]
@@ -35,6 +39,7 @@ impl Schedule {
             sight,
             least_odds: 0.0,
             end: usize::MAX,
+            focus: 0..usize::MAX,
             reports: Reports::default(),
             #[cfg(feature = "training")]
             judged: None,
@@ -133,7 +138,11 @@ impl Schedule {
     }
 
     fn decide(&mut self, channel: usize, index: usize) {
-        if !self.accept(channel, index) {
+        let span = self.channels[channel].queue[index]
+            .span()
+            .extent(self.now());
+        let matters = span.start <= self.focus.end && self.focus.start <= span.end;
+        if !(matters && self.accept(channel, index)) {
             self.channels[channel].queue[index].reject(&self.tracks[channel]);
         }
     }

@@ -11,6 +11,9 @@ use crate::dsp::SampleRate;
 const FRINGE_MS: f32 = 2.0;
 const SURE_SENSITIVITY: f32 = 0.5;
 
+/// Damage ends no further than this from the clue that led to it.
+const REACH_MS: f32 = 25.0;
+
 /// All the damage that `mark` overlaps in one channel of a clip, or else the nearest within `slack`
 /// samples. The mark may be empty. The user vouches for damage here, so less evidence will do.
 pub fn snap(
@@ -20,16 +23,17 @@ pub fn snap(
     mark: Range<usize>,
     slack: usize,
 ) -> Option<Detection> {
-    let search = |sensitivity| {
+    let search = |sensitivity, span: Range<usize>, slack: usize| {
         let mut detector = Detector::new(rate, 1, None);
         detector.set_sensitivity(sensitivity);
-        let mut found = detector.push(&[channels[channel]]);
-        found.extend(detector.finish());
+        let reach = slack + rate.samples(REACH_MS);
+        let focus = span.start.saturating_sub(reach)..span.end + reach;
+        let mut found = detector.search_near(channels[channel], focus);
         found.retain(|detection| detection.end.is_some());
         found.sort_by_key(|detection| detection.start);
         found
     };
-    let found = search(1.0);
+    let found = search(1.0, mark.clone(), slack);
     let distance = |detection: &Detection| {
         let behind = detection.end.map_or(0, |end| mark.start as i64 - end);
         behind.max(detection.start - mark.end as i64)
@@ -50,7 +54,13 @@ pub fn snap(
         sure.start.abs_diff(meant.start) <= fringe
             && ends.is_some_and(|(a, b)| a.abs_diff(b) <= fringe)
     };
-    let core = search(SURE_SENSITIVITY).into_iter().find(is_core);
+    let core = search(
+        SURE_SENSITIVITY,
+        meant.start as usize..meant.end? as usize,
+        0,
+    )
+    .into_iter()
+    .find(is_core);
     Some(Detection {
         channel,
         ..core.unwrap_or(meant)

@@ -1,5 +1,9 @@
 //! Boosted trees, as `tools/detector/train.py` writes them.
 
+use std::hint::select_unpredictable;
+
+const TREES_AT_ONCE: usize = 8;
+
 /// What the trees take an unknown feature for.
 const UNKNOWN: f32 = -1000.0;
 
@@ -23,7 +27,7 @@ impl Forest {
     pub fn read(bytes: &[u8]) -> Self {
         let node = |&[a, b, c, d, e, f, g, h]: &[u8; 8]| Node {
             value: f32::from_le_bytes([a, b, c, d]),
-            feature: u16::from_le_bytes([e, f]),
+            feature: u16::from_le_bytes(if [g, h] == [0, 0] { [0, 0] } else { [e, f] }),
             upper: u16::from_le_bytes([g, h]),
         };
         let nodes: Vec<_> = bytes.as_chunks().0.iter().map(node).collect();
@@ -45,17 +49,28 @@ impl Forest {
 
     /// What each tree adds to that.
     pub fn outputs(&self, features: &[f32]) -> impl Iterator<Item = f32> {
-        self.roots.iter().map(|&root| self.leaf(root, features))
+        let features: Vec<f32> = features.iter().map(|value| value.max(UNKNOWN)).collect();
+        let groups = self.roots.chunks(TREES_AT_ONCE);
+        groups.flat_map(move |roots| self.leaves(roots, &features).into_iter().take(roots.len()))
     }
 
-    fn leaf(&self, mut at: usize, features: &[f32]) -> f32 {
-        loop {
-            let node = &self.nodes[at];
-            if node.upper == 0 {
-                return node.value;
+    /// Descends several trees in step and without branches, which could not be predicted.
+    fn leaves(&self, roots: &[usize], features: &[f32]) -> [f32; TREES_AT_ONCE] {
+        let mut places = std::array::from_fn(|tree| roots[tree.min(roots.len() - 1)]);
+        let mut moved = 1;
+        while moved > 0 {
+            moved = 0;
+            for at in &mut places {
+                let node = &self.nodes[*at];
+                let is_upper = features[usize::from(node.feature)] > node.value;
+                *at += usize::from(select_unpredictable(
+                    is_upper,
+                    node.upper,
+                    node.upper.min(1),
+                ));
+                moved |= node.upper;
             }
-            let is_upper = features[usize::from(node.feature)].max(UNKNOWN) > node.value;
-            at += if is_upper { usize::from(node.upper) } else { 1 };
         }
+        places.map(|at: usize| self.nodes[at].value)
     }
 }
