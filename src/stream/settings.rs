@@ -19,9 +19,8 @@ const MOST_PAST_SAMPLES: usize = 4_000_000;
 /// In a recording that is seen whole and has no reference, a longer hole in all channels is left as it is.
 pub const DEFAULT_MAX_GAP_MS: f32 = 10_000.0;
 
-/// The reserve for computing is this plus a share of the look-ahead: 150 of 500 ms, 7 of 20 ms.
-const RESERVE_BASE_MS: f32 = 1.0;
-const RESERVE_SHARE: f32 = 0.298;
+/// The reserve for computing is this share of the look-ahead: 150 of 500 ms, 6 of 20 ms.
+const RESERVE_SHARE: f32 = 0.3;
 /// From a host's small block and a quick fill, to as much as is worth taking from the context.
 const RESERVE_MS: [f32; 2] = [4.0, 500.0];
 /// The processor time that a thorough repair takes for each channel.
@@ -29,7 +28,7 @@ const THOROUGH_MS: f32 = 18.0;
 
 /// The part of a look-ahead that is left for computing.
 pub(super) fn reserve_ms(lookahead_ms: f32) -> f32 {
-    (RESERVE_BASE_MS + RESERVE_SHARE * lookahead_ms).clamp(RESERVE_MS[0], RESERVE_MS[1])
+    (RESERVE_SHARE * lookahead_ms).clamp(RESERVE_MS[0], RESERVE_MS[1])
 }
 
 /// Why a [`Format`] was refused.

@@ -11,8 +11,12 @@ const BATCH_SHARE: f32 = 0.6;
 const CONTEXT_SHARE: f32 = 0.125;
 /// The share of the horizon that is repaired again at a gap's end; the rest sees the audio return.
 const LANDING_SHARE: f32 = 0.6;
+/// It leaves at least this much of that audio in sight, which is enough to steer by, if it can.
+const LEAST_RETURN_MS: f32 = 3.3;
+const SHORTEST_LANDING_MS: f32 = 0.5;
 /// A second solve gains something only if the first saw less of that audio, and little of it.
-const RUSHED_SHARE: f32 = 0.45;
+/// With the landing's share it stays under 1, so that a landing is not rushed in its turn.
+const RUSHED_SHARE: f32 = 0.35;
 const LONGEST_RUSHED_MS: f32 = 10.0;
 /// Shorter pieces would cost a model fit every few milliseconds.
 pub const SHORTEST_PIECE_MS: f32 = 20.0;
@@ -54,6 +58,8 @@ impl Timing {
         let lookahead_ms = rate.ms(format.latency());
         let horizon_ms = lookahead_ms - reserve_ms(lookahead_ms);
         let piece_ms = (BATCH_SHARE * horizon_ms - OVERLAP_MS).max(SHORTEST_PIECE_MS);
+        let landing_ms =
+            (horizon_ms - LEAST_RETURN_MS).clamp(SHORTEST_LANDING_MS, LANDING_SHARE * horizon_ms);
         Self {
             rate,
             effort: format.effort(),
@@ -64,7 +70,7 @@ impl Timing {
             longest: samples(((1.0 - CONTEXT_SHARE) * horizon_ms).max(piece_ms.min(horizon_ms))),
             piece: samples(piece_ms),
             longest_chain: i64::MAX,
-            landing: samples(LANDING_SHARE * horizon_ms),
+            landing: samples(landing_ms),
             rushed: samples((RUSHED_SHARE * horizon_ms).min(LONGEST_RUSHED_MS)),
             sees_all: false,
         }

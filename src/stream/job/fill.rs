@@ -42,6 +42,8 @@ impl Fade {
 pub struct Fill {
     pub channel: usize,
     pub start: Position,
+    /// The samples before this are the input's own, so it is in time until this one is played.
+    pub due: Position,
     pub samples: Vec<f32>,
     /// Their shares of the output, and then zeros as far as an earlier fill is withdrawn. The
     /// fade is left to whoever plays them, as its input may not have arrived yet.

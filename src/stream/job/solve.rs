@@ -226,6 +226,7 @@ impl Solver<'_> {
         let mut fill = Fill {
             channel,
             start: span.start,
+            due: span.start,
             samples: Vec::new(),
             weights: weights.collect(),
             provenance: None,
@@ -248,6 +249,11 @@ impl Solver<'_> {
                 .for_each(|weight| *weight = 0);
         }
         let index = (track.wanted).partition_point(|wanted| wanted.end <= local.start);
+        if span.start >= part.replaces_until
+            && let Some(wanted) = track.wanted.get(index)
+        {
+            fill.due = span.start + wanted.start.saturating_sub(local.start) as i64;
+        }
         fill.provenance = provenances
             .get(channel)
             .and_then(|spans| spans.get(index))

@@ -152,7 +152,7 @@ impl Planner {
                 },
                 fade,
             });
-            let is_rushed = !is_continued && sight - gap.end < self.timing.rushed;
+            let is_rushed = sight - gap.end < self.timing.rushed;
             (cursor, unfinished) = (until, (!is_whole || is_rushed).then_some(gap.start));
             if unfinished.is_some() {
                 break;

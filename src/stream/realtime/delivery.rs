@@ -32,15 +32,18 @@ impl Delivery {
 
     /// Whether any part of a new result would be heard.
     pub fn is_awaited(&self, played: Position) -> bool {
-        let mut parts = self.job.parts().zip(&self.results);
-        !self.cancel.is_requested() && parts.any(|(part, result)| accepts(part, result, played))
+        let is_heard = |(part, result): (&Part, _)| {
+            let latest = part.span.start.max(part.fade.gap.start);
+            accepts(part, result, played, latest)
+        };
+        !self.cancel.is_requested() && self.job.parts().zip(&self.results).any(is_heard)
     }
 
     /// Keeps those of the fills that are not too late.
     pub fn accept(&mut self, fills: Vec<Fill>, outcome: Outcome, played: Position) {
         for ((part, result), mut fill) in self.job.parts().zip(&mut self.results).zip(fills) {
-            if accepts(part, result, played) {
-                let is_late = played > part.span.start;
+            if accepts(part, result, played, fill.due) {
+                let is_late = played > fill.due;
                 if is_late {
                     fill.enter_late(played..played + self.job.timing.samples(LATE_FADE_MS));
                 }
@@ -85,8 +88,8 @@ impl Delivery {
     }
 }
 
-/// Whether a fill for `part` can still be used. Swapping one fill for another in mid-gap would
+/// Whether a fill for `part` that is `due` can still be used. Swapping one fill for another in mid-gap would
 /// click, but the rest of a fill is better than none.
-fn accepts(part: &Part, so_far: &Delivered, played: Position) -> bool {
-    played <= part.span.start || (so_far.is_none() && played < part.span.end)
+fn accepts(part: &Part, so_far: &Delivered, played: Position, due: Position) -> bool {
+    played <= due || (so_far.is_none() && played < part.span.end)
 }

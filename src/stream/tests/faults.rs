@@ -127,6 +127,24 @@ fn starved_workers_cost_the_repair_that_is_due_and_no_other() {
 }
 
 #[test]
+fn a_fill_is_in_time_until_the_first_sample_that_it_changes() {
+    for (damage_start, outcome) in [(4_000, Outcome::Repaired), (3_995, Outcome::Late)] {
+        let (mut rig, workers) = single_threaded(marks_only(1.0));
+        let pools = workers.pools();
+        let mut audio = erased(music(1, 16_000), damage_start..4_160);
+        let stalled = stall(&pools.urgent);
+        rig.engine.mark(two_marks()[0]);
+        let in_the_fade = rig.latency + 3_999;
+        rig.process(&mut audio, 0..in_the_fade, false);
+        drop(stalled);
+        drain(&pools.urgent);
+        drain(&pools.background);
+        rig.process(&mut audio, in_the_fade..16_000, true);
+        assert_eq!(rig.gaps(), [(4_000..4_160, outcome)]);
+    }
+}
+
+#[test]
 fn marks_beyond_the_queue_are_counted_and_the_stream_recovers() {
     let (mut rig, workers) = single_threaded(marks_only(0.0));
     let stalled = stall(&workers.pools().urgent);

@@ -323,6 +323,27 @@ fn a_fill_that_cannot_see_the_audio_return_fades_into_it() {
 }
 
 #[test]
+fn every_fill_is_led_into_the_returning_audio_where_the_lookahead_can_see_it() {
+    let marks_sight = Fillers {
+        full: |excerpt, options, models, cancel| {
+            let provenances = fingerprint(excerpt, options, models, cancel);
+            let after = excerpt.frames() - excerpt.tracks[0].lost.last().unwrap().end;
+            fill_with(excerpt, if after >= 48 { 2.0 } else { 1.0 });
+            provenances
+        },
+        ..SIMPLE
+    };
+    let input = music(1, 12_000);
+    for lookahead_ms in [10.0, 20.0, 30.0, 40.0, 60.0] {
+        for end in (9_160..10_000).step_by(40) {
+            let mut rig = Rig::new(format(1, lookahead_ms), marks_only(1.0), marks_sight);
+            let output = rig.bounce_marked(&input, &[mark(9_000..end, Intent::Exact)]);
+            assert_eq!(output[0][end as usize - 1], 2.0, "{lookahead_ms} ms, {end}");
+        }
+    }
+}
+
+#[test]
 fn a_new_lookahead_gives_the_samples_of_a_new_engine() {
     let (input, marks) = (music(1, 20_000), [mark(9_000..9_320, Intent::Exact)]);
     let mut rig = rig();
