@@ -37,6 +37,18 @@ def is_speech(clip: Path) -> bool:
     return clip.name.startswith("speech")
 
 
+def rumble(length: int, rate: int, random: Random) -> Floats:
+    """The low noise of a building, and perhaps mains hum, for a clip of unit power."""
+    steep = signal.butter(random.integers(1, 4), log_uniform(random, 12, 90), fs=rate, output="sos")
+    noise = signal.sosfilt(steep, random.standard_normal(length))
+    noise /= noise.std()
+    if random.random() < 0.4:
+        turns = np.arange(length) / rate * random.choice([50, 60])
+        for harmonic in 1, 2, 3:
+            noise += log_uniform(random, 0.05, 2) / harmonic * np.sin(2 * np.pi * harmonic * turns)
+    return np.asarray(noise * log_uniform(random, 0.002, 0.1), np.float32)
+
+
 def varied(clip: Path, random: Random, new_rate: int | None = None) -> tuple[Floats, int]:
     """The clip at another speed, and perhaps through a filter, in a room or over noise."""
     audio, rate = soundfile.read(clip)
@@ -49,10 +61,13 @@ def varied(clip: Path, random: Random, new_rate: int | None = None) -> tuple[Flo
         taps *= log_uniform(random, 0.05, 0.8) / np.linalg.norm(taps)
         taps[0] = 1
         audio = signal.fftconvolve(audio, taps)[: len(audio)]
-    if is_speech(clip) and random.random() < 0.7:
+    if random.random() < 0.6:
+        audio += rumble(len(audio), new_rate, random) * audio.std()
+    noise_levels = (0.002, 0.08) if is_speech(clip) else (0.0005, 0.02)
+    if random.random() < (0.7 if is_speech(clip) else 0.5):
         pole = random.choice([0, 0.7, 0.95, 0.99])
         noise = signal.lfilter([1], [1, -pole], random.standard_normal(len(audio)))
-        audio += noise * audio.std() / noise.std() * log_uniform(random, 0.002, 0.08)
+        audio += noise * audio.std() / noise.std() * log_uniform(random, *noise_levels)
     hz = np.fft.rfftfreq(size := 1 << len(audio).bit_length(), 1 / new_rate)
     gains_db = np.interp(np.log2(hz + 40), np.arange(5, 16, 1.5), random.normal(0, 4, 8))
     if random.random() < 0.15:
@@ -67,6 +82,7 @@ def place(
     random: Random,
     lengths_ms: tuple[float, float, float],
     crowding: float,
+    longest_spacing_ms: float = 200,
 ) -> Case:
     """A gap and its context, with `lengths_ms` in order of time. `crowding` is the chance of each
     further gap before it."""
@@ -74,7 +90,7 @@ def place(
     start = int(random.integers(rate // 2, len(audio) - rate * 3 // 5))
     gaps = [start, start + length]
     while random.random() < crowding:
-        end = gaps[0] - int(rate * log_uniform(random, 0.01, 0.2))
+        end = gaps[0] - int(rate * log_uniform(random, 10, longest_spacing_ms) / 1000)
         if end > rate // 8:
             gaps = [end - int(rate * log_uniform(random, 0.005, 0.08)), end, *gaps]
     return Case(audio, rate, [max(0, min(start - past, gaps[0])), start + length + after, *gaps])

@@ -20,7 +20,7 @@ HIDDEN = {"brief": 96, "thorough": 128}
 # How many varied copies of a clip are made, by the start of its name, and the gaps in each.
 COPIES = {
     "brief": {"speech": 2, "solo": 1, "music": 2},
-    "thorough": {"speech": 1, "solo": 5, "music": 3},
+    "thorough": {"speech": 2, "solo": 4, "music": 2},
 }
 GAPS_IN_COPY = {"brief": 26, "thorough": 13}
 # Features of each candidate: dissent, level and overall dissent; with a trial, three more.

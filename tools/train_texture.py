@@ -27,7 +27,9 @@ WEIGHTS = Path("src/inpaint/texture/gains.weights")
 HIDDEN = 192
 # As in src/inpaint/texture.
 HOP, SEAM = 128, 64
-SOURCES, MOST_BANDS, BANDS = 5, 17, 15
+SOURCES, MOST_BANDS, BANDS = 6, 17, 15
+# The last source only bounds the others.
+MIXED = SOURCES - 1
 EDGES_HZ = [160, 280, 410, 590, 780, 1030, 1340, 1720, 2160, 2720, 3400, 4200, 5200, 6400]
 LOG_SCALE, MOST_GAIN, NOISE_MARGIN = 4, 8, 3
 # The audio on each side that the loss hears, and the fade into it from an open end.
@@ -35,7 +37,7 @@ MARGIN, FADE = 384, 40
 # Against the disturbance: a decibel of error in bands, loudness, clarity and waveform,
 # and in the waveform of the first samples, which may be all that is played of an open gap.
 ONSET = 176
-LOSS_WEIGHTS = 1, 0.05, 0.2, 0.5, 0.04, 0.2
+LOSS_WEIGHTS = 1, 0.04, 0.1, 0.25, 0.05, 0.25
 BAND_OF_BIN = torch.tensor(
     np.searchsorted(np.round(np.array(EDGES_HZ) * 2 * HOP / RATE), np.arange(HOP + 1), "right")
 )
@@ -56,12 +58,16 @@ class Examples(NamedTuple):
 
 def draw(clip: Path, random: Random) -> list[Case]:
     drawn = []
-    for _ in range(4 if cases.is_speech(clip) else 2):
+    for _ in range(3 if cases.is_speech(clip) else 1):
         audio, _ = cases.varied(clip, random, RATE)
-        for _ in range(48 if cases.is_speech(clip) else 24):
+        for _ in range(48 if cases.is_speech(clip) else 32):
             length = log_uniform(random, *((14, 170) if random.random() < 0.75 else (5, 250)))
             after = random.choice([0, log_uniform(random, 2, 120), 130], p=[0.35, 0.4, 0.25])
-            case = cases.place(audio, RATE, random, (600, length, after), 0.3)
+            crowding = 0.3, 200
+            if random.random() < 0.2:
+                # Heavy loss leaves single packets.
+                after, crowding = min(after, random.uniform(10, 30)), (0.75, 30)
+            case = cases.place(audio, RATE, random, (600, length, after), *crowding)
             # Pauses must be known too, but need fewer examples.
             if cases.loudness(case) > 0.1 or random.random() < 0.4:
                 drawn.append(case)
@@ -74,7 +80,7 @@ def example(case: Case, frames: Floats, sources: Floats) -> Examples:
     measures, features = np.split(frames, [(1 + SOURCES) * MOST_BANDS], 1)
     logs = measures.reshape(len(frames), -1, MOST_BANDS)[..., :BANDS].copy()
     logs[:, 1:] = np.log(logs[:, 1:] + 1e-20) / LOG_SCALE
-    sources = np.pad(sources, ((0, 0), (0, padded - (end - start))))
+    sources = np.pad(sources[:MIXED], ((0, 0), (0, padded - (end - start))))
     original = case.audio[start - MARGIN : start + padded + MARGIN]
     arrays = logs, features.copy(), scale * sources, scale * original
     fields = [torch.from_numpy(array).half() for array in arrays]
@@ -103,10 +109,10 @@ def gains(layers: list[Tensor], batch: Examples) -> Tensor:
     """Mirrors `Frame::gains`."""
     first = (batch.features.float() @ layers[0][:-1] + layers[0][-1]).relu()
     second = first + (first @ layers[1][:-1] + layers[1][-1]).relu()
-    levels = (second @ layers[2][:-1] + layers[2][-1]).unflatten(2, (SOURCES, BANDS))
-    line, own = batch.logs.float().split([1, SOURCES], 2)
+    levels = (second @ layers[2][:-1] + layers[2][-1]).unflatten(2, (MIXED, BANDS))
+    line, own, yardstick = batch.logs.float().split([1, MIXED, 1], 2)
     over_wish = (LOG_SCALE * (own - (line + levels).clamp(-8, 0.5))).exp()
-    over_most = (LOG_SCALE * (own - own[:, :, -1:])).exp() / NOISE_MARGIN**2
+    over_most = (LOG_SCALE * (own - yardstick)).exp() / NOISE_MARGIN**2
     return torch.rsqrt(over_wish + over_most + 1 / MOST_GAIN**2)
 
 
@@ -196,7 +202,7 @@ def main() -> None:
             pickle.dump([tuple(group) for group in gather(args.clips)], file)
     with path.open("rb") as file:
         groups = [Examples(*group) for group in pickle.load(file)]
-    fresh = network.fresh(groups[0].features.shape[2], HIDDEN, SOURCES * BANDS)
+    fresh = network.fresh(groups[0].features.shape[2], HIDDEN, MIXED * BANDS)
     fresh[2][-1] = -0.7
     fresh = network.load(WEIGHTS) if args.resume else fresh
     layers = [torch.from_numpy(layer).requires_grad_() for layer in fresh]

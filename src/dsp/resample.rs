@@ -42,14 +42,7 @@ impl Sinc {
         let tap = |index: usize| {
             let (phase, tap) = (index / (2 * reach), index % (2 * reach));
             let distance = (tap + 1) as f64 - reach as f64 - phase as f64 / phases as f64;
-            let angle = PI * distance * cutoff;
-            let window = (PI * distance / (2 * reach) as f64).cos().powi(2);
-            let sinc = if angle == 0.0 {
-                1.0
-            } else {
-                angle.sin() / angle
-            };
-            (cutoff * window * sinc) as f32
+            kernel(distance, cutoff, reach)
         };
         Self {
             reach,
@@ -77,6 +70,17 @@ impl Sinc {
     }
 }
 
+fn kernel(distance: f64, cutoff: f64, reach: usize) -> f32 {
+    let angle = PI * distance * cutoff;
+    let window = (PI * distance / (2 * reach) as f64).cos().powi(2);
+    let sinc = if angle == 0.0 {
+        1.0
+    } else {
+        angle.sin() / angle
+    };
+    (cutoff * window * sinc) as f32
+}
+
 /// The first sample that the value at `position` draws on, and which of the `phases`, a power of
 /// two, it is at.
 #[inline(always)]
@@ -87,13 +91,8 @@ fn locate(position: f64, phases: usize, reach: usize) -> (isize, usize) {
 }
 
 fn low_pass(factor: usize) -> Vec<f32> {
-    let tap = |tap: usize| {
-        // The table's rows step backwards from whole distances.
-        let steps = (tap * PHASES + factor / 2) / factor + PHASES - 1;
-        (steps / PHASES)
-            .checked_sub(1)
-            .map_or(0.0, |whole| TAPS[PHASES - 1 - steps % PHASES][whole])
-    };
+    // The table's rounded positions would let loud partials leak into a faint low band.
+    let tap = |tap: usize| kernel(tap as f64 / factor as f64 - REACH as f64, 1.0, REACH);
     (0..2 * REACH * factor).map(tap).collect()
 }
 
@@ -187,6 +186,17 @@ mod tests {
             let mut rebuilt = vec![0.0; 598];
             add_upsampled(&mut rebuilt, &decimate(&samples, 2, factor), factor);
             assert!((100..500).all(|index| (rebuilt[index] - samples[index + 2]).abs() < 5e-3));
+        }
+    }
+
+    #[test]
+    fn no_high_tone_leaks_into_a_much_lower_rate() {
+        for speed in (2..60).map(|step| 0.05 * f64::from(step)) {
+            let tone: Vec<f32> = (0..6000)
+                .map(|t| (speed * f64::from(t)).sin() as f32)
+                .collect();
+            let leak = crate::dsp::peak(&decimate(&tone, 0, 150)[REACH..40 - REACH]);
+            assert!(leak < 1e-4, "{speed}: {leak}");
         }
     }
 

@@ -24,6 +24,9 @@ const CYCLE_POINTS: usize = 96;
 /// The audio on each side that is searched for a period.
 pub const REACH_MS: f32 = 40.0;
 
+/// A voice is never steady, and mostly falls. A held one does so at this rate, as a share of its pitch.
+const FALL_A_SECOND: f64 = 1.0;
+
 /// A period in samples, and how well the audio next to the gap repeats at it.
 #[derive(Clone, Copy)]
 pub struct Period {
@@ -66,11 +69,13 @@ impl Sides {
         Some(scored.max_by(|a, b| a.0.total_cmp(&b.0))?.1)
     }
 
-    /// One side's cycle, repeated across the gap away from it.
-    fn held(&self, side: usize, period: Period) -> Vec<f32> {
+    /// One side's cycle, repeated across the gap away from it. Each sample raises its pitch by the
+    /// share `glide` of what it was at first.
+    fn held(&self, side: usize, period: Period, glide: f64) -> Vec<f32> {
         let view = &self.views[side];
+        let phase = |time: f64| (time + glide * time * time / 2.0) / period.len;
         (1..=view.gap.len())
-            .map(|time| cycle(view, period.len, time as f64 / period.len))
+            .map(|time| cycle(view, period.len, phase(time as f64)))
             .collect()
     }
 }
@@ -80,7 +85,7 @@ pub fn morphed(view: &View) -> Vec<f32> {
     let sides = Sides::new(view);
     match (sides.best_pair(), sides.best(0)) {
         (Some(pair), _) => morph(&sides.views, pair),
-        (None, Some(period)) => sides.held(0, period),
+        (None, Some(period)) => sides.held(0, period, 0.0),
         (None, None) => view.fill().to_vec(),
     }
 }
@@ -97,7 +102,9 @@ impl Voices {
     pub fn new(view: &View) -> Self {
         let sides = Sides::new(view);
         let (pair, best) = (sides.best_pair(), [0, 1].map(|side| sides.best(side)));
-        let [before, mut after] = [0, 1].map(|side| Some(sides.held(side, best[side]?)));
+        let fall = FALL_A_SECOND / f64::from(view.hz);
+        let [before, mut after] =
+            [(0, -fall), (1, fall)].map(|(side, glide)| Some(sides.held(side, best[side]?, glide)));
         after.iter_mut().for_each(|fill| fill.reverse());
         let morph = pair.map(|pair| morph(&sides.views, pair));
         let [first, last] = [0, 1].map(|side| Some(pair?[side]));

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::noise::Noise;
 use super::site::{Scale, Site};
-use crate::dsp::burg::Model;
+use crate::dsp::burg::{self, Model};
 use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, predict};
 
@@ -137,7 +137,7 @@ impl Outage {
             gap: site.gap.start..site.gap.start,
             ..*site
         };
-        let model = before.fit(scale(piece.rate));
+        let model = fit(&before, piece.rate);
         let tail = carry_on(
             before.samples.iter(),
             &model,
@@ -156,13 +156,15 @@ impl Outage {
     }
 }
 
-fn scale(rate: SampleRate) -> Scale {
+/// A model that leaves out what is chance, which noise would set ringing.
+fn fit(site: &Site, rate: SampleRate) -> Model {
     let order = rate.samples(ORDER_MS).min(GREATEST_ORDER);
-    Scale {
+    let (stretches, order) = site.context(Scale {
         order,
         context: 5 * order,
         decay: 3.0 * order as f32,
-    }
+    });
+    burg::fit_tapered(&stretches, order)
 }
 
 /// What could follow `history` at `positions`: its prediction, plus texture.
@@ -191,7 +193,7 @@ fn carry_back(site: &mut Site, piece: Piece, len: usize, end: i64) -> Vec<f32> {
         offset: site.offset + site.gap.end,
         reliable: site.reliable,
     };
-    let model = after.fit(scale(piece.rate));
+    let model = fit(&after, piece.rate);
     let mut head = carry_on(
         after.samples.iter().rev(),
         &model,

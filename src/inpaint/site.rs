@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::mask::Mask;
 use crate::dsp::burg::{self, Model, Stretch, WEIGHT_SPAN};
+use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, peak, predict, spans};
 
 /// The greatest order that a stretch supports, as a share of its length.
@@ -125,6 +126,15 @@ impl Site<'_> {
     /// How many samples follow the gap.
     pub fn after(&self) -> usize {
         self.samples.len() - self.gap.end
+    }
+
+    /// For each sample of the gap, a gain that rises over `seam` samples from each side with audio.
+    pub fn seam_gains(&self, seam: usize) -> impl Iterator<Item = f32> + use<> {
+        let (len, is_open) = (self.gap.len(), self.after() == 0);
+        (0..len).map(move |index| {
+            let to_end = if is_open { seam } else { len - 1 - index };
+            rise(index.min(to_end), seam)
+        })
     }
 
     /// The recorded spans of `samples` that lie in `window`.

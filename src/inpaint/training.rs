@@ -15,6 +15,9 @@ use crate::dsp::fft::{Complex32, energy};
 /// A cell with less than this share of its gap's error is not worth learning from.
 const LEAST_ERROR_SHARE: f32 = 0.003;
 
+/// An earlier gap that ends this near an example for Texture gets a full repair, as it would in use.
+const HEARD_MS: f32 = 30.0;
+
 /// The network that examples are for.
 #[derive(Clone, Copy)]
 pub enum Subject {
@@ -70,12 +73,12 @@ impl Case<'_> {
 
     /// The case, the counts of frames and of numbers in each, the frames, and the sources.
     fn texture_row(&self, mut site: Site) -> Option<Vec<f32>> {
-        if Some(&site.gap) != self.gaps.last() {
-            quick::fill(&mut site, self.rate);
-            return None;
-        }
+        let last = self.gaps.last()?;
         site = site.before_any_hit(self.rate);
         quick::fill(&mut site, self.rate);
+        if site.gap.end + self.rate.samples(HEARD_MS) < last.start {
+            return None;
+        }
         auto::improve(&mut site, self.rate, Effort::Brief);
         let texture = Texture {
             rate: self.rate,
@@ -83,6 +86,10 @@ impl Case<'_> {
             noise: Noise::own(0),
             origin: (self.number << 20) as i64,
         };
+        if site.gap != *last {
+            texture.add(site);
+            return None;
+        }
         let Survey { sources, frames } = texture.survey(&site, &mut texture::cells(self.rate))?;
         let frames: Vec<_> = frames.iter().map(Frame::numbers).collect();
         let head = [self.number, frames.len(), frames[0].len()].map(|count| count as f32);

@@ -30,6 +30,24 @@ fn a_held_chord_is_rebuilt_at_every_rate() {
 }
 
 #[test]
+fn faint_rumble_under_a_chord_is_rebuilt_too() {
+    let partials = [11.0, 14.5, 19.0, 23.5, 29.0, 37.0];
+    let wave = |time: f64, hz: f64| 0.003 * (std::f64::consts::TAU * hz * time + hz).sin();
+    let rumble = synthesise(3000, RATE_HZ, |time| {
+        partials.map(|hz| wave(time, hz)).iter().sum()
+    });
+    let clean = mix(&music(3000), &rumble);
+    let gap = span(2400..2450);
+    let error = difference(&PLAIN.repair(&clean, &gap), &clean);
+    let slow = |samples: &[f32]| -> Vec<f32> {
+        let blocks = samples[gap.clone()].chunks(at(25));
+        blocks.map(|block| block.iter().sum()).collect()
+    };
+    let miss = level_db(&slow(&error)) - level_db(&slow(&rumble));
+    expect("error of the rumble", miss, ..-10.0);
+}
+
+#[test]
 fn moving_pitch_is_followed() {
     let clean = mix(&synthesise(2000, HZ, voice), &hiss(2000, -60.0, 2));
     let gaps: Vec<_> = (1..8)

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
+use super::bass;
 use super::evidence::Evidence;
 use crate::dsp::fft::Complex32;
-use crate::dsp::window::rise;
 use crate::dsp::{SampleRate, add_scaled, peak, spans};
 use crate::inpaint::method::Effort;
 use crate::inpaint::network::Network;
@@ -92,15 +92,19 @@ pub fn improve(site: &mut Site, rate: SampleRate, effort: Effort) {
         }
         cells.add(&mut blend, frame.centre, mixed);
     }
+    if effort == Effort::Thorough {
+        let mut blended = stage.wide.clone();
+        blended.set_fill(&blend);
+        blend = bass::with_rumble(&blended);
+    }
     let fill = stage.full.with_low_band(&stage.wide, &blend);
-    let (seam, is_open) = (rate.samples(SEAM_MS), site.after() == 0);
-    for (index, sample) in site.samples[site.gap.clone()].iter_mut().enumerate() {
-        let to_end = if is_open {
-            seam
-        } else {
-            fill.len() - 1 - index
-        };
-        *sample += rise(index.min(to_end), seam) * (fill[index] * stage.level - *sample);
+    let gains = site.seam_gains(rate.samples(SEAM_MS));
+    for ((sample, blended), gain) in site.samples[site.gap.clone()]
+        .iter_mut()
+        .zip(fill)
+        .zip(gains)
+    {
+        *sample += gain * (blended * stage.level - *sample);
     }
 }
 

@@ -129,8 +129,10 @@ pub fn thorough(view: &View) -> (Vec<Fill>, Trial) {
         .iter()
         .map(|miss| (miss / least).powf(MIX_POWER))
         .collect();
-    let (mut warm, mut warm_wide) = (low.near(400.0), wide.near(200.0));
+    let mut warm = low.clone();
     warm.set_fill(&mixed(&lows, &weights));
+    let deep = bass::deep(&warm);
+    let (warm, mut warm_wide) = (warm.near(400.0), wide.near(200.0));
     warm_wide.set_fill(&wide.with_low_band(&low, warm.fill()));
     lows.extend([
         linear::refitted(&warm, 80.0),
@@ -140,6 +142,7 @@ pub fn thorough(view: &View) -> (Vec<Fill>, Trial) {
         spectral::sharpened(&warm, if is_steady { 280.0 } else { 28.0 }),
         spectral::sharpened(&warm, 60.0),
     ]);
+    lows.extend(deep);
 
     let factor = (wide.hz / low.hz).round() as usize;
     let best_lag: Vec<f64> = lags[0]

@@ -60,7 +60,8 @@ impl Texture {
             if (0..cells.bands.len()).all(|band| missing(band) <= 0.0) {
                 continue;
             }
-            let source = unpredictable.get_or_insert_with(|| sources::unpredictable(&site, self));
+            let source = unpredictable
+                .get_or_insert_with(|| sources::unpredictable(&site, self, sources::ORDER_MS));
             for centre in centres.step_by(hop).map(|centre| centre as isize) {
                 let heard = cells.levels(partner, gap.start as isize + centre + shift);
                 let mut noise = cells.spectrum(source, centre);

@@ -1,8 +1,8 @@
-//! How much of each source a frame gets. `tools/train_texture.py` mirrors this.
+//! How much of each source a frame gets. `tools/train_texture.py` mirrors this, but for the lift.
 
 use std::sync::LazyLock;
 
-use super::sources::{FILL, NOISE, SOURCES, Sources};
+use super::sources::{FILL, NOISE, SOURCES, Sources, YARDSTICK};
 use super::surroundings::{self, LOG_SCALE, Logs, Surroundings};
 use super::{BANDS, MOST_BANDS};
 use crate::dsp::dot;
@@ -15,9 +15,13 @@ static NETWORK: LazyLock<Network> =
 /// The greatest gain, so that a band that a source lacks is not made of its leakage.
 const MOST_GAIN: f32 = 8.0;
 
-/// A source adds at most this many times the amplitude of the noise, which is a sample of what
-/// cannot be predicted. So steady tones stay clean.
+/// A source adds at most this many times the amplitude of the yardstick. So steady tones stay clean.
 const NOISE_MARGIN: f32 = 3.0;
+
+/// Training counts added sound more than missing sound, which leaves fills dull. So the noise is
+/// raised by this much from the band above 2.2 kHz on.
+const LIFT: f32 = 1.7;
+const FIRST_LIFTED_BAND: usize = 9;
 
 /// What is known of one frame. Energies are shares of the loudest band nearby.
 pub struct Frame {
@@ -58,14 +62,16 @@ impl Frame {
     }
 
     /// The gain of each source in each band, at `strength` times the amplitude that was learned.
-    pub fn gains(&self, strength: f32) -> [[f32; MOST_BANDS]; SOURCES] {
+    pub fn gains(&self, strength: f32) -> [[f32; MOST_BANDS]; YARDSTICK] {
         let levels = NETWORK.apply(&self.features);
         let gain = |source: usize, band: usize| {
             let log = self.line[band] + levels[source * BANDS + band.min(BANDS - 1)];
             let wish = (LOG_SCALE * log.clamp(-8.0, 0.5)).exp();
-            let most = NOISE_MARGIN.powi(2) * self.energies[NOISE][band];
+            let most = NOISE_MARGIN.powi(2) * self.energies[YARDSTICK][band];
             let added = wish * most / (wish + most);
             let own = self.energies[source][band] + added / MOST_GAIN.powi(2);
+            let is_lifted = source == NOISE && band >= FIRST_LIFTED_BAND;
+            let strength = if is_lifted { LIFT * strength } else { strength };
             strength * (added / (own + 1e-20)).sqrt()
         };
         std::array::from_fn(|source| std::array::from_fn(|band| gain(source, band)))

@@ -15,7 +15,6 @@ use super::noise::Noise;
 use super::site::Site;
 use crate::dsp::SampleRate;
 use crate::dsp::fft::Complex32;
-use crate::dsp::window::rise;
 pub use gains::Frame;
 use sources::Sources;
 use surroundings::Surroundings;
@@ -87,10 +86,9 @@ impl Texture {
             }
             cells.add(&mut added, (hops * cells.hop()) as isize, mixed);
         }
-        let (seam, is_open) = (self.rate.samples(SEAM_MS), site.after() == 0);
-        for (index, sample) in site.samples[site.gap].iter_mut().enumerate() {
-            let to_end = if is_open { seam } else { len - 1 - index };
-            *sample += rise(index.min(to_end), seam) * added[index];
+        let gains = site.seam_gains(self.rate.samples(SEAM_MS));
+        for ((sample, added), gain) in site.samples[site.gap].iter_mut().zip(added).zip(gains) {
+            *sample += gain * added;
         }
     }
 

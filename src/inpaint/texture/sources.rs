@@ -2,24 +2,32 @@
 
 use super::Texture;
 use crate::dsp::fft::Complex32;
-use crate::dsp::{add_scaled, predict, resample};
+use crate::dsp::{add_scaled, burg, predict, resample};
 use crate::inpaint::cells::Cells;
 use crate::inpaint::cycles::{self, Voices};
 use crate::inpaint::quick;
 use crate::inpaint::site::{Scale, Site};
 use crate::inpaint::view::View;
 
-/// How many there are, and the places of the fill and the noise among them.
-pub const SOURCES: usize = 5;
+/// How many there are, and the places of some. The last is a sample of what cannot be predicted.
+/// It is only measured: mixed in, the chance resonances of its long model would ring.
+pub const SOURCES: usize = 6;
 pub const FILL: usize = 0;
 pub const NOISE: usize = 4;
+pub const YARDSTICK: usize = 5;
 
-/// The span of the noise's model, and its greatest order, which bounds the cost at high rates.
-const ORDER_MS: f32 = 12.0;
+/// The span of the yardstick's model, and its greatest order, which bounds the cost at high rates.
+pub const ORDER_MS: f32 = 12.0;
 const GREATEST_ORDER: usize = 512;
+
+/// The span of the noise's model, which follows only formants.
+const SMOOTH_ORDER_MS: f32 = 1.5;
 
 /// The audio on each side that the model learns from.
 const CONTEXT_MS: f32 = 30.0;
+
+/// What follows a gap tells about no more of it than so many spans of a model.
+const TOLD_ORDERS: usize = 4;
 
 /// Voices are carried on at this rate or a little more.
 const VOICE_HZ: u32 = 8000;
@@ -47,7 +55,9 @@ impl Sources {
             voice
         });
         let fill = site.samples[site.gap.clone()].to_vec();
-        let fills = [fill, morph, before, after, unpredictable(site, texture)];
+        let [noise, yardstick] =
+            [SMOOTH_ORDER_MS, ORDER_MS].map(|ms| unpredictable(site, texture, ms));
+        let fills = [fill, morph, before, after, noise, yardstick];
         let spectra = (0..len + cells.hop()).step_by(cells.hop()).map(|centre| {
             std::array::from_fn(|source| match source {
                 FILL => cells.spectrum(site.samples, (site.gap.start + centre) as isize),
@@ -68,13 +78,14 @@ impl Sources {
 
 /// Noise through a model of the context, less what the model can tell from the audio after it.
 /// It vanishes at the seams, and around tones that the model resolves.
-pub fn unpredictable(site: &Site, texture: &Texture) -> Vec<f32> {
+pub fn unpredictable(site: &Site, texture: &Texture, order_ms: f32) -> Vec<f32> {
     let context = texture.rate.samples(CONTEXT_MS);
-    let model = site.fit(Scale {
-        order: texture.rate.samples(ORDER_MS).min(GREATEST_ORDER),
+    let (stretches, order) = site.context(Scale {
+        order: texture.rate.samples(order_ms).min(GREATEST_ORDER),
         context,
         decay: context as f32,
     });
+    let model = burg::fit_tapered(&stretches, order);
     let (order, len) = (model.order(), site.gap.len());
     let start = texture.origin + (site.offset + site.gap.start) as i64;
     let mut sample = vec![0.0; order];
@@ -83,7 +94,10 @@ pub fn unpredictable(site: &Site, texture: &Texture) -> Vec<f32> {
     predict::synthesise(&mut sample, order, &model.filter);
     let mut told = sample.clone();
     // Only the end of a long gap depends on what follows it.
-    let (reach, end) = (len.min(quick::LARGEST_SYSTEM / 2), order + len);
+    let (reach, end) = (
+        len.min(TOLD_ORDERS * order).min(quick::LARGEST_SYSTEM / 2),
+        order + len,
+    );
     told[..end - reach].fill(0.0);
     predict::interpolate(&mut told, end - reach..end, &model.filter);
     add_scaled(&mut sample, -1.0, &told);
