@@ -33,7 +33,7 @@ fn a_held_chord_is_rebuilt_at_every_rate() {
 fn faint_rumble_under_a_chord_is_rebuilt_too() {
     let partials = [11.0, 14.5, 19.0, 23.5, 29.0, 37.0];
     let wave = |time: f64, hz: f64| 0.003 * (std::f64::consts::TAU * hz * time + hz).sin();
-    let rumble = synthesise(3000, RATE_HZ, |time| {
+    let rumble = synthesise(3000, HZ, |time| {
         partials.map(|hz| wave(time, hz)).iter().sum()
     });
     let clean = mix(&music(3000), &rumble);
