@@ -13,6 +13,8 @@ use super::track::Track;
 use super::verdict::Verdict;
 use crate::dsp::{SampleRate, vectorised};
 
+const ENOUGH_FOR_A_PRIOR: usize = 6;
+
 pub struct Schedule {
     tracks: Vec<Track>,
     scans: Vec<Scan>,
@@ -22,8 +24,9 @@ pub struct Schedule {
     pub least_odds: f32,
     /// Where the input ends.
     pub end: usize,
-    /// A candidate outside these positions is not judged.
+    /// A candidate outside these positions is judged only until [`ENOUGH_FOR_A_PRIOR`] are believed.
     pub focus: Range<usize>,
+    believed_elsewhere: usize,
     pub reports: Reports,
     /// Every verdict and its channel, if they are kept.
     #[cfg(feature = "training")]
@@ -40,6 +43,7 @@ impl Schedule {
             least_odds: 0.0,
             end: usize::MAX,
             focus: 0..usize::MAX,
+            believed_elsewhere: 0,
             reports: Reports::default(),
             #[cfg(feature = "training")]
             judged: None,
@@ -142,7 +146,10 @@ impl Schedule {
             .span()
             .extent(self.now());
         let matters = span.start <= self.focus.end && self.focus.start <= span.end;
-        if !(matters && self.accept(channel, index)) {
+        let is_judged = matters || self.believed_elsewhere < ENOUGH_FOR_A_PRIOR;
+        if is_judged && self.accept(channel, index) {
+            self.believed_elsewhere += usize::from(!matters);
+        } else {
             self.channels[channel].queue[index].reject(&self.tracks[channel]);
         }
     }

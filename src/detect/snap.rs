@@ -12,7 +12,7 @@ const FRINGE_MS: f32 = 2.0;
 const SURE_SENSITIVITY: f32 = 0.5;
 
 /// Damage ends no further than this from the clue that led to it.
-const REACH_MS: f32 = 25.0;
+const REACH_MS: f32 = 45.0;
 
 /// All the damage that `mark` overlaps in one channel of a clip, or else the nearest within `slack`
 /// samples. The mark may be empty. The user vouches for damage here, so less evidence will do.

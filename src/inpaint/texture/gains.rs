@@ -18,8 +18,8 @@ const MOST_GAIN: f32 = 8.0;
 /// A source adds at most this many times the amplitude of the yardstick. So steady tones stay clean.
 const NOISE_MARGIN: f32 = 3.0;
 
-/// Training counts added sound more than missing sound, which leaves fills dull. So the noise is
-/// raised by this much from the band above 2.2 kHz on.
+/// Training counts added sound more than missing sound, which leaves an extrapolation dull. So
+/// its noise is raised by this much from the band above 2.2 kHz on.
 const LIFT: f32 = 1.7;
 const FIRST_LIFTED_BAND: usize = 9;
 
@@ -29,6 +29,7 @@ pub struct Frame {
     line: Logs,
     energies: [[f32; MOST_BANDS]; SOURCES],
     features: Vec<f32>,
+    is_one_sided: bool,
 }
 
 impl Frame {
@@ -58,6 +59,7 @@ impl Frame {
             line,
             energies,
             features,
+            is_one_sided: surroundings.is_one_sided(),
         }
     }
 
@@ -70,7 +72,7 @@ impl Frame {
             let most = NOISE_MARGIN.powi(2) * self.energies[YARDSTICK][band];
             let added = wish * most / (wish + most);
             let own = self.energies[source][band] + added / MOST_GAIN.powi(2);
-            let is_lifted = source == NOISE && band >= FIRST_LIFTED_BAND;
+            let is_lifted = self.is_one_sided && source == NOISE && band >= FIRST_LIFTED_BAND;
             let strength = if is_lifted { LIFT * strength } else { strength };
             strength * (added / (own + 1e-20)).sqrt()
         };

@@ -78,6 +78,11 @@ impl Surroundings {
         })
     }
 
+    /// Whether less than a hop of audio follows the gap.
+    pub fn is_one_sided(&self) -> bool {
+        self.lengths[2] < 1.0
+    }
+
     /// The straight line between the sides, so many `hops` into the gap, and features against it.
     pub fn describe(&self, hops: usize) -> (Logs, Vec<f32>) {
         let [len, before, after] = self.lengths;

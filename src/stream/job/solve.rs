@@ -116,10 +116,10 @@ impl Solver<'_> {
             let provenances = references.lend(loan, &mut excerpt, method)?;
             let holes = self.fill_holes(&mut excerpt, &provenances, hole)?;
             let fill = |(part, hole)| {
-                Some(Fill {
-                    hole,
-                    ..self.fill(part, &excerpt, &provenances)?
-                })
+                let fill = self.fill(part, &excerpt, &provenances)?;
+                // What is put in a hole changes its fades too.
+                let due = Option::map_or(hole, fill.due, |_| fill.start);
+                Some(Fill { hole, due, ..fill })
             };
             Ok(self.job.parts().zip(holes).map(fill).collect())
         };
