@@ -60,18 +60,20 @@ impl Timing {
         let piece_ms = (BATCH_SHARE * horizon_ms - OVERLAP_MS).max(SHORTEST_PIECE_MS);
         let landing_ms =
             (horizon_ms - LEAST_RETURN_MS).clamp(SHORTEST_LANDING_MS, LANDING_SHARE * horizon_ms);
+        let (horizon, landing) = (samples(horizon_ms), samples(landing_ms));
+        let least_return = samples(LEAST_RETURN_MS).min(horizon - landing);
         Self {
             rate,
             effort: format.effort(),
             latency: format.latency() as i64,
-            horizon: samples(horizon_ms),
+            horizon,
             together: samples(CONTEXT_SHARE * horizon_ms),
             batch: samples(BATCH_SHARE * horizon_ms),
             longest: samples(((1.0 - CONTEXT_SHARE) * horizon_ms).max(piece_ms.min(horizon_ms))),
             piece: samples(piece_ms),
             longest_chain: i64::MAX,
-            landing: samples(landing_ms),
-            rushed: samples((RUSHED_SHARE * horizon_ms).min(LONGEST_RUSHED_MS)),
+            landing,
+            rushed: samples((RUSHED_SHARE * horizon_ms).min(LONGEST_RUSHED_MS)).max(least_return),
             sees_all: false,
         }
     }

@@ -106,12 +106,11 @@ fn the_lost_part_of_a_hit_is_copied_from_an_earlier_bar() {
         },
         [span(2410..2425)],
     );
-    let repaired = live.repair_all(&clean, &gaps);
-    expect(
-        "with no end in sight",
-        sdr_db(&clean, &repaired, &gaps),
-        3.0..,
-    );
+    for level in [1.0, 1.013, 1.17, 1.195] {
+        let clean: Vec<f32> = clean.iter().map(|sample| level * sample).collect();
+        let sdr = sdr_db(&clean, &live.repair_all(&clean, &gaps), &gaps);
+        expect("with no end in sight", sdr, 4.5..);
+    }
 }
 
 #[test]

@@ -45,6 +45,9 @@ const RECENT_MS: f32 = 600.0;
 const LEAST_PAST_MS: f32 = 5.0;
 const LEAST_GAP_MS: f32 = 1.5;
 
+/// A fill that is steered by less audio than this can swing wildly, so the guard joins it instead.
+const LEAST_AFTER_MS: f32 = 1.0;
+
 /// Rebuilds the spans that `masks` want.
 pub fn fill(excerpt: &mut Excerpt, masks: &[Mask], most: Effort, cancel: &Cancel) {
     let rate = excerpt.rate;
@@ -71,6 +74,9 @@ fn fill_channel(samples: &mut [f32], mask: &Mask, rate: SampleRate, most: Effort
     let dense = dense::fill(samples, mask, rate, cancel);
     site::for_each(samples, &mask.after(&dense), |site| {
         let mut site = site.before_any_hit(rate);
+        if site.after() < rate.samples(LEAST_AFTER_MS) && effort(&site, rate, most).is_some() {
+            site.samples = &mut std::mem::take(&mut site.samples)[..site.gap.end];
+        }
         quick::fill(&mut site, rate);
         if !cancel.is_requested() {
             improve(&mut site, rate, most);

@@ -328,7 +328,7 @@ fn every_fill_is_led_into_the_returning_audio_where_the_lookahead_can_see_it() {
         full: |excerpt, options, models, cancel| {
             let provenances = fingerprint(excerpt, options, models, cancel);
             let after = excerpt.frames() - excerpt.tracks[0].lost.last().unwrap().end;
-            fill_with(excerpt, if after >= 48 { 2.0 } else { 1.0 });
+            fill_with(excerpt, if after >= 32 { 2.0 } else { 1.0 });
             provenances
         },
         ..SIMPLE
