@@ -56,7 +56,11 @@ impl Stage {
             Effort::Brief => (BRIEF_REACH_MS, BRIEF_UNKNOWNS),
             Effort::Thorough => (THOROUGH_REACH_MS, THOROUGH_UNKNOWNS),
         };
-        let mut full = View::of(site, reach_ms.map(|ms| rate.samples(ms)), rate);
+        let [before, after] = reach_ms.map(|ms| rate.samples(ms));
+        // A job keeps distant silence only if another channel sounds there, which must not matter.
+        let distant = &site.samples[..site.gap.start.saturating_sub(after)];
+        let silent = distant.iter().take_while(|&&sample| sample == 0.0).count();
+        let mut full = View::of(site, [before.min(site.gap.start - silent), after], rate);
         let level = peak(&full.samples);
         if !level.is_normal() {
             return None;
