@@ -18,7 +18,7 @@ const DECAY_MS: f32 = 62.0;
 const ERROR_REACH: usize = 4;
 const LEAST_ERROR: f32 = 0.1;
 
-/// The rates for rumble, hum and held bass notes, and the span of the model at each.
+/// The rates for held bass notes and for rumble, and the span of the model at each.
 const DEEP_HZ_AND_MS: [(f32, f32); 2] = [(600.0, 400.0), (150.0, 600.0)];
 
 /// Rumble is rebuilt to this share, and to half of that where it has the next share of the power.
